@@ -1,0 +1,1 @@
+"""Turn counts and margins into claims, and claims into certificates."""

@@ -1,0 +1,1 @@
+"""What certboost reads from files and writes to them."""
