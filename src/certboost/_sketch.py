@@ -1,0 +1,112 @@
+"""A small sample of the training rows' hashes, to notice those rows when they come back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from certboost._arrays import Floats, Ints, Matrix
+from certboost._kernels import hashing
+
+SKETCH_SIZE = 4096
+# About the chance that fresh rows are taken for training rows.
+FALSE_ALARM = 1e-6
+_MANY = 255
+
+
+@dataclass(frozen=True)
+class RowSketch:
+    """The smallest distinct hashes of `n_rows` rows, and how many rows have each.
+
+    `hashes` holds ascending little-endian uint32s. `counts` holds a byte each; 255 means "or more".
+    """
+
+    n_rows: int
+    hashes: bytes = field(repr=False)
+    counts: bytes = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if len(self.hashes) != 4 * len(self.counts) or not 0 <= len(self.counts) <= self.n_rows:
+            raise ValueError("the row sketch's lengths do not agree")
+
+    def arrays(self) -> tuple[Ints, Ints]:
+        return np.frombuffer(self.hashes, "<u4"), np.frombuffer(self.counts, np.uint8)
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Of the sketched distinct rows, how many came back, and how many would by chance."""
+
+    n_sketched: int
+    n_found: int
+    n_expected: float
+    significant: bool
+
+
+def hash_rows(X: Matrix, y: Ints) -> Ints:
+    """A 32-bit hash of each encoded row with its class index."""
+    keys = _mix(np.arange(1, X.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
+    hashes = _mix(~np.asarray(y).astype(np.uint64))
+    if isinstance(X, np.ndarray):
+        rows = np.ascontiguousarray(X, np.float64).view()
+        rows.flags.writeable = False  # One array type, so that the kernel compiles once.
+        hashing.add_dense(rows, keys, hashes)
+    else:
+        X = X.copy()
+        X.sum_duplicates()
+        hashing.add_sparse(X.data, X.indptr.astype(np.int64), keys[X.indices], hashes)
+    return (_mix(hashes) >> np.uint64(32)).astype(np.uint32)
+
+
+def sketch_rows(X: Matrix, y: Ints) -> RowSketch:
+    hashes = hash_rows(X, y)
+    return _smallest(len(hashes), *np.unique(hashes, return_counts=True))
+
+
+def merge_sketches(parts: Sequence[RowSketch]) -> RowSketch:
+    """The sketch of all the parts' rows together."""
+    hashes, counts = map(np.concatenate, zip(*(part.arrays() for part in parts), strict=True))
+    distinct, which = np.unique(hashes, return_inverse=True)
+    n_rows = sum(part.n_rows for part in parts)
+    return _smallest(n_rows, distinct, np.bincount(which, counts).astype(np.int64))
+
+
+def measure_overlap(sketch: RowSketch, X: Matrix, y: Ints) -> Overlap:
+    """Test whether the rows repeat the sketched ones more often than fresh rows would.
+
+    Pool both samples. If they come from one population, then each of the t copies of a row fell on
+    the training side with chance p, the training share of the pool. So the row shows on both sides
+    with chance 1 - p^t - (1-p)^t, however common duplicates are. Reuse makes too many rows do so.
+    """
+    old, old_counts = sketch.arrays()
+    new, new_counts = np.unique(hash_rows(X, y), return_counts=True)
+    same_rows = _smallest(len(y), new, new_counts) == sketch
+    if len(old) >= SKETCH_SIZE:
+        new, new_counts = new[new <= old[-1]], new_counts[new <= old[-1]]
+    _, which = np.unique(np.concatenate([old, new]), return_inverse=True)
+    copies = np.bincount(which, np.concatenate([old_counts, new_counts]))
+    copies[which[: len(old)][old_counts == _MANY]] = np.inf
+    p = sketch.n_rows / (sketch.n_rows + len(y))
+    repeated = copies[copies > 1]
+    chances = 1 - p**repeated - (1 - p) ** repeated
+    n_found = len(which) - len(copies)
+    significant = same_rows or _log_tail(chances, n_found) < np.log(FALSE_ALARM)
+    return Overlap(len(old), n_found, float(chances.sum()), bool(significant))
+
+
+def _log_tail(chances: Floats, count: int) -> float:
+    """Chernoff's bound on the log-chance that at least `count` independent events happen."""
+    slopes = np.geomspace(0.01, 30, 60)
+    return float(min(np.log1p(chances * np.expm1(s)).sum() - s * count for s in slopes))
+
+
+def _smallest(n_rows: int, hashes: Ints, counts: Ints) -> RowSketch:
+    kept = np.minimum(counts[:SKETCH_SIZE], _MANY).astype(np.uint8)
+    return RowSketch(n_rows, hashes[:SKETCH_SIZE].astype("<u4").tobytes(), kept.tobytes())
+
+
+def _mix(values: Ints) -> Ints:
+    """Scramble uint64s, one to one."""
+    for _ in range(2):
+        values = (values ^ (values >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    return values ^ (values >> np.uint64(32))
