@@ -1,0 +1,35 @@
+"""Print shares and confidence levels, rounded against the claim."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+
+_MAX_PLACES = 12
+
+
+def percent_up(share: float, places: int = 1) -> str:
+    """An upper bound: "13.2%". Small shares keep two significant digits."""
+    return _percent(share, places, ROUND_CEILING)
+
+
+def percent_down(share: float, places: int = 1) -> str:
+    """A lower bound: "86.8%"."""
+    return _percent(share, places, ROUND_FLOOR)
+
+
+def confidence(delta: float) -> str:
+    """1 - delta, rounded down: "95%", "98.33%"."""
+    risk = _in_percent(delta)
+    places = min(max(2 - risk.adjusted(), 2), _MAX_PLACES)
+    level = 100 - risk.quantize(Decimal(10) ** -places, ROUND_CEILING)
+    return f"{level.normalize():f}%"
+
+
+def _percent(share: float, places: int, direction: str) -> str:
+    value = _in_percent(share)
+    if 0 < value < 1:
+        places = min(max(places, 1 - value.adjusted()), _MAX_PLACES)
+    return f"{value.quantize(Decimal(10) ** -places, direction):f}%"
+
+
+def _in_percent(share: float) -> Decimal:
+    # Through repr, so that a typed 0.05 prints as 5.0% and not as 5.1%.
+    return Decimal(repr(float(share))) * 100

@@ -1,0 +1,1 @@
+"""Error and margin bounds, as functions of counts, margins and evidence."""
