@@ -19,6 +19,12 @@ SAME_POPULATION = "The rows are independent draws from the population that new r
 SINGLE_RUN = "This result was not picked from several runs, seeds or samples."
 
 
+def as_label(value: Any) -> Label:
+    """A class label as a value that JSON can hold."""
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float) else str(value)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     """One bound on one share of the population.
@@ -29,7 +35,8 @@ class Claim:
         The share that is bounded. ``"error"``: rows misclassified. ``"margin"``: rows whose margin
         is at most `threshold`. ``"class_error"``: rows of class `label` misclassified.
         ``"precision"``: predictions of `label` that are right. ``"answer_error"``: answered rows
-        misclassified. ``"answered"``: rows answered, within class `label` if there is one.
+        misclassified. ``"answered"``: rows answered. The last two are within class `label` if there
+        is one.
     label : str, number, bool or None
         The class that the claim is about.
     threshold : float or None
@@ -98,7 +105,8 @@ class Certificate:
         The model answers a row when its lead is at least `answer_cutoff`. If `max_answer_error` is
         set and the cut-off is None, none could be certified, and the model answers nothing.
     lead : str or None
-        How to compute a row's lead, which is also the size of its margin.
+        How to compute a row's lead. Its margin is the lead if the prediction is right, and is
+        negative otherwise. certboost's own models scale their margins to [-1, 1].
     model_hash : str or None
         For certboost's own models, the hash of the certified function.
     notes : tuple of str

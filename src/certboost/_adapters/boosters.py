@@ -1,0 +1,64 @@
+"""Bare XGBoost and LightGBM boosters, which return probabilities and have no label names."""
+
+import json
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from certboost._adapters.wrappers import is_a
+from certboost._arrays import Floats, Ints
+from certboost._errors import InputError
+
+_XGBOOST_OBJECTIVES = ("binary:logistic", "reg:logistic", "multi:softprob")
+_LIGHTGBM_OBJECTIVES = ("binary", "cross_entropy", "multiclass", "multiclassova")
+
+
+@dataclass(frozen=True)
+class BareBooster:
+    """A booster as a classifier of 0, 1, ..., with a `note` that says which rule is certified."""
+
+    booster: Any
+    classes_: tuple[int, ...]
+    note: str
+
+    def predict_proba(self, X: Any) -> Floats:
+        if is_a(self.booster, "xgboost", "Booster") and not is_a(X, "xgboost", "DMatrix"):
+            X = import_module("xgboost").DMatrix(X, enable_categorical=True)
+        chances = np.asarray(self.booster.predict(X), np.float64)
+        return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
+
+    def predict(self, X: Any) -> Ints:
+        return self.predict_proba(X).argmax(axis=1)
+
+
+def as_classifier(model: Any) -> Any:
+    """Wrap a bare booster, and leave any other model as it is."""
+    if is_a(model, "xgboost", "Booster"):
+        learner = json.loads(model.save_config())["learner"]
+        _check_objective(learner["objective"]["name"], _XGBOOST_OBJECTIVES)
+        n_classes = int(learner["learner_model_param"]["num_class"])
+        rounds = f"all {model.num_boosted_rounds():,} rounds"
+        if (best := model.attr("best_iteration")) is not None:
+            rounds += f" (for the best round instead, pass booster[:{int(best) + 1}])"
+        rounds += " and NaN as the missing value"
+    elif is_a(model, "lightgbm", "Booster"):
+        description = model.dump_model(num_iteration=1)
+        _check_objective(description.get("objective", "custom").split()[0], _LIGHTGBM_OBJECTIVES)
+        n_classes = description["num_class"]
+        used = model.best_iteration if model.best_iteration > 0 else model.current_iteration()
+        rounds = f"its first {used:,} rounds"
+    else:
+        return model
+    note = f"The certified rule is the likeliest class by Booster.predict, with {rounds}."
+    return BareBooster(model, tuple(range(max(n_classes, 2))), note)
+
+
+def _check_objective(objective: str, known: tuple[str, ...]) -> None:
+    if objective not in known:
+        raise InputError(
+            f"A Booster with the objective {objective!r} returns no class probabilities, so its "
+            "rule is unknown. Pass its scores and your cut-off to certify_scores, or its labels "
+            "to certify_predictions."
+        )

@@ -1,0 +1,70 @@
+"""Look inside pipelines, searches and other wrappers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from certboost._model import Model
+
+
+def is_a(model: Any, library: str, *names: str) -> bool:
+    """`isinstance`, for a class of a library that may not be installed."""
+    return any(
+        cls.__name__ in names and cls.__module__.partition(".")[0] == library
+        for cls in type(model).__mro__
+    )
+
+
+def own_model(model: Any) -> Model | None:
+    """The certboost model that `model` is or holds, if it is one of ours."""
+    held = model if isinstance(model, Model) else getattr(model, "model_", None)
+    return held if isinstance(held, Model) else None
+
+
+def unwrap(model: Any) -> tuple[list[Any], Any]:
+    """The transformers that rows pass through, and the model whose `predict` then decides."""
+    transformers = []
+    while True:
+        if is_a(model, "sklearn", "Pipeline"):
+            # "passthrough" and resamplers have no `transform`, and play no part in a prediction.
+            transformers += [step for _, step in model.steps[:-1] if hasattr(step, "transform")]
+            model = model.steps[-1][1]
+        elif is_a(model, "sklearn", "FrozenEstimator"):
+            model = model.estimator
+        elif is_a(model, "sklearn", "BaseSearchCV") and hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        elif is_a(model, "certboost", "CertifiedClassifier") and hasattr(model, "estimator_"):
+            model = model.estimator_
+        else:
+            return transformers, model
+
+
+def transform(transformers: list[Any], X: Any) -> Any:
+    for transformer in transformers:
+        X = transformer.transform(X)
+    return X
+
+
+def thresholded(wrapper: Any) -> Any:
+    """The model inside a threshold wrapper, which may have been fitted before it was wrapped."""
+    return getattr(wrapper, "estimator_", wrapper.estimator)
+
+
+def own_parts(model: Any) -> Iterator[tuple[list[Any], Model]]:
+    """Each certboost model inside `model`, after the transformers that feed it."""
+    transformers, final = unwrap(model)
+    if own := own_model(final):
+        yield transformers, own
+    for member in _members(final):
+        for inner_transformers, part in own_parts(member):
+            yield transformers + inner_transformers, part
+
+
+def _members(model: Any) -> list[Any]:
+    """The inner models that see the same columns as `model` does."""
+    if is_a(model, "sklearn", "BaseThresholdClassifier"):
+        return [thresholded(model)]
+    if is_a(model, "sklearn", "CalibratedClassifierCV"):
+        return [member.estimator for member in getattr(model, "calibrated_classifiers_", ())]
+    if is_a(model, "sklearn", "VotingClassifier", "StackingClassifier"):
+        return list(getattr(model, "estimators_", ()))
+    return []
