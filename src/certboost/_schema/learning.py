@@ -1,0 +1,170 @@
+"""Decide from the training rows what each column is."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from certboost._errors import InputError
+from certboost._limits import MAX_COLUMNS, MAX_LEVELS, MAX_SPARSE_COLUMNS, check_limit
+from certboost._schema import identifiers
+from certboost._schema.column import Column
+from certboost._schema.labels import as_labels, learn_classes
+from certboost._schema.rows import Source, is_sparse, open_source
+from certboost._schema.schema import Feature, Kind, Schema
+from certboost._schema.spelling import find_name, listing, quote
+from certboost._schema.text_table import TextTable
+
+_FEW_VALUES = 20
+
+
+def learn_schema(X: Any, y: Any, *, categorical: Any = "from_dtype", classes: Any = None) -> Schema:
+    """Learn the features from `X`, and the classes from `classes` if given, else from `y`."""
+    source = open_source(X)
+    labels = as_labels(y)
+    _check_shape(source, len(labels))
+    target = X.target if isinstance(X, TextTable) else getattr(y, "name", None)
+    target = target if isinstance(target, str) and target else None
+    found = learn_classes(labels if classes is None else as_labels(classes), target)
+    dtype = "str" if found.dtype.kind == "U" else found.dtype.name
+    schema = Schema((), tuple(found.tolist()), source.names is not None, target, dtype)
+    names = source.names or [f"x{j}" for j in range(source.shape[1])]
+    chosen = _chosen_categories(categorical, source)
+    if source.matrix is not None and not chosen:
+        return replace(schema, features=tuple(map(Feature, names)))
+    if is_sparse(source.matrix):
+        raise InputError("Sparse rows cannot have categorical features. Pass them dense.")
+    by_dtype = isinstance(categorical, str) or isinstance(X, TextTable)
+    columns = (source.column(j) for j in range(len(names)))
+    marked = (
+        replace(column, categorical=j in chosen or (by_dtype and column.categorical))
+        for j, column in enumerate(columns)
+    )
+    if isinstance(X, TextTable):
+        return _learn_file(schema, X, list(marked))
+    return replace(schema, features=tuple(map(_learn_frame_column, marked)))
+
+
+def _check_shape(source: Source, n_labels: int) -> None:
+    n_rows, width = source.shape
+    if n_rows == 0 or width == 0:
+        raise InputError(
+            f"Found 0 {'feature' if n_rows else 'sample'}(s) (shape={source.shape}) while a "
+            "minimum of 1 is required. There is nothing to learn from."
+        )
+    if n_rows != n_labels:
+        raise InputError(
+            f"X and y have inconsistent numbers of samples: {n_rows:,} rows and {n_labels:,} "
+            "labels. Pass one label for each row."
+        )
+    limit = MAX_SPARSE_COLUMNS if is_sparse(source.matrix) else MAX_COLUMNS
+    check_limit(width, limit, "columns", "Check that rows and columns are not swapped.")
+
+
+def _chosen_categories(categorical: Any, source: Source) -> set[int]:
+    if categorical is None or (isinstance(categorical, str) and categorical == "from_dtype"):
+        return set()
+    chosen, width = np.asarray(categorical), source.shape[1]
+    if chosen.ndim == 1:
+        if chosen.dtype.kind == "b" and len(chosen) == width:
+            return set(np.flatnonzero(chosen).tolist())
+        if not len(chosen) or (
+            chosen.dtype.kind in "iu" and 0 <= min(chosen) <= max(chosen) < width
+        ):
+            return set(chosen.tolist())
+        if chosen.dtype.kind in "UO" and (names := source.names):
+            return {names.index(find_name(str(n), names, "categorical_features")) for n in chosen}
+    raise InputError(
+        f"categorical_features is {categorical!r}. It must be 'from_dtype', None, a list of "
+        f"positions from 0 to {width - 1}, a mask of length {width}, or names of a frame's columns."
+    )
+
+
+def _likely_kind(column: Column) -> Kind:
+    """What most of the cells are. A few strays do not make a column of numbers a category."""
+    if column.categorical:
+        return "category"
+    if column.holds != "text":
+        return "date" if column.holds == "date" else "number"
+    cells = column.cells[column.rows]
+    if not cells.str.contains(r"\d").any():
+        words = {str(word).lower() for word in column.distinct()[0]}
+        return "number" if words <= {"true", "false"} else "category"
+    kinds: tuple[Kind, ...] = "number", "date"
+    for kind in kinds:
+        values, stray = column.parse(kind)
+        read = values[~np.isnan(values)]
+        if len(read) > stray.sum() or not stray.any():
+            return kind
+        # Many different numbers beside one common word, such as "unknown", are numbers too.
+        if len(np.unique(read)) > _FEW_VALUES * cells.filter(stray).n_unique():
+            return kind
+    return "category"
+
+
+def _feature(column: Column, kind: Kind, how_to_overrule: str) -> Feature:
+    if kind != "category":
+        remedy = (
+            f"The column is mostly {kind}s. Correct the cell, or {column.how_to_mark_missing}; "
+            f"{how_to_overrule}."
+        )
+        column.read(kind, remedy)
+        return Feature(column.name, kind)
+    levels = column.levels()
+    remedy = "Merge its rare levels, or leave it out."
+    check_limit(len(levels), MAX_LEVELS, f"levels in column {quote(column.name)}", remedy)
+    return Feature(column.name, "category" if levels else "number", levels)
+
+
+def _learn_frame_column(column: Column) -> Feature:
+    """A frame's columns are the user's own choice, so none is left out."""
+    kind, name = _likely_kind(column), quote(column.name)
+    if column.holds == "text" and not column.categorical:
+        if kind == "category" and (reason := identifiers.unique_text(column)):
+            column.warn(f"Column {name} looks like {reason}. The model will do better without it.")
+        elif kind == "number" and column.parse(kind)[1].any():
+            values = column.distinct()[0]
+            if len(values) <= _FEW_VALUES:
+                column.warn(f"Column {name} mixes numbers and words, so it is read as categories.")
+                kind = "category"
+    return _feature(column, kind, "name it in categorical_features if it holds categories")
+
+
+def _learn_file(schema: Schema, table: TextTable, columns: list[Column]) -> Schema:
+    features, left_out = [], []
+    for column in columns:
+        kind = _likely_kind(column)
+        wanted = column.categorical or column.name in table.use
+        if not wanted and (reason := _reason_to_leave_out(column, kind, table)):
+            left_out.append((column.name, reason))
+        else:
+            features.append(_feature(column, kind, "--categorical or --drop also settles it"))
+    if not features:
+        reasons = listing([f"{quote(name)} {why}" for name, why in left_out], quoted=False)
+        raise InputError(f"No column is left to learn from: {reasons}. Keep one with --use.")
+    return replace(
+        schema,
+        features=tuple(features),
+        columns=tuple(table.cells),
+        left_out=tuple(left_out),
+        missing=table.notation.missing,
+    )
+
+
+def _reason_to_leave_out(column: Column, kind: Kind, table: TextTable) -> str | None:
+    if kind == "category":
+        looks = (
+            "a row ID" if identifiers.is_named_as_id(column) else identifiers.unique_text(column)
+        )
+        return looks and f"looks like {looks}"
+    values, stray = column.parse(kind)
+    if np.isnan(values).all() and not stray.any():
+        return "has no values"
+    if kind == "number" and len(table.columns) > 1:
+        whole = np.array_equal(values, np.rint(values), equal_nan=True)
+        if whole and (
+            identifiers.is_named_as_id(column)
+            or identifiers.numbers_rows(column, values, table.has_header)
+        ):
+            return "looks like a row ID"
+    return None

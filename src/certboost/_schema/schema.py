@@ -1,0 +1,155 @@
+"""What a model knows of its input: the features, the classes, and how to find them in new rows."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from certboost._arrays import Ints, Matrix
+from certboost._errors import CertboostWarning, InputError
+from certboost._schema import spelling
+from certboost._schema.column import Column
+from certboost._schema.labels import as_labels, distinct_labels
+from certboost._schema.rows import Source, as_matrix, is_sparse, open_source
+from certboost._schema.spelling import Value, listing, quote
+from certboost._schema.text_table import TextTable
+
+Kind = Literal["number", "category", "date"]
+
+_LABEL_DTYPES = {"bool", "str", "object", "float16", "float32", "float64"} | {
+    f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Feature:
+    """A number (true is 1), a date (days since 1970-01-01 in UTC) or a category.
+
+    A category's `levels` are all numbers, or all words without padding.
+    """
+
+    name: str
+    kind: Kind = "number"
+    levels: tuple[Value, ...] = ()
+
+
+@dataclass(frozen=True)
+class Schema:
+    """If the rows had no column names, `named` is False and the features are x0, x1, ...
+
+    A model trained on a file also records all the file's `columns`, those that were `left_out`
+    with the reason for each, and the extra spellings of a `missing` value.
+    """
+
+    features: tuple[Feature, ...]
+    classes: tuple[Value, ...]
+    named: bool = False
+    target: str | None = None
+    label_dtype: str | None = None
+    columns: tuple[str, ...] = ()
+    left_out: tuple[tuple[str, str], ...] = ()
+    missing: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.label_dtype is not None and self.label_dtype not in _LABEL_DTYPES:
+            raise ValueError(f"{self.label_dtype!r} is not a type of label")
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    @property
+    def class_array(self) -> Any:
+        return np.array(self.classes, dtype=self.label_dtype)
+
+    @cached_property
+    def n_levels(self) -> Ints:
+        return np.array([len(feature.levels) for feature in self.features], dtype=np.int64)
+
+    @cached_property
+    def _only_numbers(self) -> bool:
+        return not self.missing and all(feature.kind == "number" for feature in self.features)
+
+    def encode(self, X: Any) -> Matrix:
+        source = open_source(X)
+        in_order = source.shape[1] == len(self.features) and source.names in (None, self.names)
+        if source.matrix is not None and self._only_numbers and in_order:
+            return as_matrix(source.matrix, self.names.__getitem__)
+        columns = self._columns(source, X)
+        encoded = np.empty((source.shape[0], len(self.features)))
+        for j, (feature, column) in enumerate(columns):
+            if feature.kind == "category":
+                codes = column.codes(feature.levels)
+                encoded[:, j] = np.where(codes < 0, np.nan, codes)
+            else:
+                encoded[:, j] = column.read(feature.kind)
+        return encoded
+
+    def unseen(self, X: Any) -> Ints:
+        """For each feature, the number of rows whose level the training rows did not have."""
+        counts = np.zeros(len(self.features), dtype=np.int64)
+        if self.n_levels.any():
+            for j, (feature, column) in enumerate(self._columns(open_source(X), X)):
+                if feature.kind == "category":
+                    counts[j] = np.count_nonzero(column.codes(feature.levels) == -2)
+        return counts
+
+    def encode_labels(self, y: Any, *, strict: bool = True) -> Ints:
+        """Each label's place in `classes`. Any other label is an error, or -1 if not `strict`."""
+        found, which = distinct_labels(as_labels(y))
+        values = found.tolist()
+        places = spelling.match(values, self.classes)
+        unknown = [value for value, place in zip(values, places, strict=True) if place < 0]
+        if unknown and strict:
+            hint = spelling.nearest(str(unknown[0]), map(str, self.classes))
+            raise InputError(
+                f"The model does not know the label {listing(unknown)}; its classes are "
+                f"{listing(self.classes, 10)}. {hint and f'For {quote(unknown[0])}: {hint} '}"
+                "Spell the labels as they were in training."
+            )
+        if merged := spelling.respellings(values, self.classes, places):
+            warnings.warn(f"Among the labels, read {merged}.", CertboostWarning, stacklevel=2)
+        codes: Ints = np.array(places, dtype=np.int64)[which]
+        return codes
+
+    def _columns(self, source: Source, X: Any) -> Iterator[tuple[Feature, Column]]:
+        places = self._places(source, isinstance(X, TextTable))
+        if is_sparse(source.matrix):
+            raise InputError("This model has categories or dates, so its rows cannot be sparse.")
+        for feature, place in zip(self.features, places, strict=True):
+            column = source.column(place)
+            if not set(self.missing) <= set(column.notation.missing):
+                missing = (*column.notation.missing, *self.missing)
+                column = replace(column, notation=replace(column.notation, missing=missing))
+            yield feature, column
+
+    def _places(self, source: Source, from_file: bool) -> list[int]:
+        """Where each feature stands among the source's columns."""
+        names, width = source.names, source.shape[1]
+        if names is not None and (self.named or (from_file and set(self.names) <= set(names))):
+            places = spelling.match(self.names, names)
+            # A column that is exactly one feature's is never loosely another's.
+            ours = set(self.names)
+            absent = [
+                name
+                for name, place in zip(self.names, places, strict=True)
+                if place < 0 or (names[place] != name and names[place] in ours)
+            ]
+            if absent or len(set(places)) < len(places):
+                absent = absent or [name for name in self.names if name not in names]
+                hint = spelling.nearest(absent[0], set(names) - ours)
+                raise InputError(
+                    f"The model needs the column{'s' * (len(absent) > 1)} {listing(absent)}, which "
+                    f"these rows lack. {hint or f'They have {listing(names, 8)}.'}"
+                )
+            return places
+        if width != len(self.features):
+            raise InputError(
+                f"X has {width} features, but certboost is expecting {len(self.features)} features "
+                "as input. Without column names on both sides, pass exactly the columns that the "
+                "model was trained on, in the same order."
+            )
+        return list(range(width))

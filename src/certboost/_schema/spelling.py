@@ -1,0 +1,111 @@
+"""When two spellings of a name, a level or a label mean the same."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+from certboost._errors import InputError
+
+Value: TypeAlias = str | int | float | bool
+
+MISSING = frozenset(
+    ["", "?", "NA", "N/A", "n/a", "N/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"]
+)
+# Among words these can be levels. Among numbers or dates, in any letter case, they are gaps.
+GAPS = frozenset({word.lower() for word in MISSING} | {"none", "nat", "n.a.", ".", "-", "--", "–"})
+
+_INTEGER = re.compile(r"[+-]?\d{1,18}", re.ASCII)
+_DECIMAL = re.compile(r"[+-]?(\d+\.\d*|\.\d+|\d+,(?!\d{3}$)\d+)([eE][+-]?\d{1,2})?", re.ASCII)
+_TRUTH = {"false": 0, "true": 1}
+
+
+def tidy(text: str) -> str:
+    """Without padding, and with each accent stored one way."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def as_number(value: Value) -> int | float | None:
+    """The number that a level or label plainly spells: an int if it is whole."""
+    if isinstance(value, str):
+        if _INTEGER.fullmatch(value):
+            return int(value)
+        if not _DECIMAL.fullmatch(value):
+            return None
+        value = float(value.replace(",", "."))
+    return int(value) if abs(value) < 2**63 and value == int(value) else value
+
+
+def _loosely(value: Value) -> Value:
+    if not isinstance(value, str):
+        return value
+    text = " ".join(tidy(value).casefold().split())
+    number = as_number(text)
+    return _TRUTH.get(text, text) if number is None else number
+
+
+def match(values: Sequence[Value], known: Sequence[Value]) -> list[int]:
+    """Each value's place in `known`, or -1: by exact spelling, else by a loose one that is unique."""
+    exact = {value: place for place, value in enumerate(known)}
+    places = [exact.get(value, -1) for value in values]
+    if -1 not in places:
+        return places
+    loose: dict[Value, int] = {}
+    for place, key in enumerate(map(_loosely, known)):
+        loose[key] = -1 if key in loose else place
+    pairs = zip(values, places, strict=True)
+    return [place if place >= 0 else loose.get(_loosely(value), -1) for value, place in pairs]
+
+
+def main_spellings(counts: Counter[str]) -> list[str]:
+    """The commonest spelling of each word, or every spelling if letter case may carry meaning."""
+    groups = defaultdict(list)
+    for text in sorted(counts):
+        groups[_loosely(text)].append(text)
+    # Short codes such as a and A, or mW and MW, are often different things.
+    for key, group in groups.items():
+        if len(group) > 1 and isinstance(key, str) and len(key) < 3 and key not in ("no", "ok"):
+            return list(counts)
+    return [max(group, key=counts.__getitem__) for group in groups.values()]
+
+
+def respellings(values: Sequence[Value], known: Sequence[Value], places: Sequence[int]) -> str:
+    """The words that were matched loosely, as a phrase; empty if there are none."""
+    pairs = [
+        (value, word)
+        for value, place in zip(values, places, strict=True)
+        if place >= 0 and isinstance(value, str) and isinstance(word := known[place], str)
+        if tidy(value) != tidy(word)
+    ]
+    return listing([f"{quote(old)} as {quote(new)}" for old, new in sorted(pairs)], quoted=False)
+
+
+def find_name(name: str, names: Sequence[str], role: str = "") -> str:
+    """The column that a user means by a name, or by a position counted from 1."""
+    place = match([name], names)[0]
+    if place >= 0:
+        return names[place]
+    if name.isdecimal() and 1 <= int(name) <= len(names):
+        return names[int(name) - 1]
+    if name.lower() in ("first", "last", "-1"):
+        return names[0 if name.lower() == "first" else -1]
+    hint = nearest(name, names) or f"The columns are {listing(names, 20)}."
+    raise InputError(f"There is no column {quote(name)}{role and f' for {role}'}. {hint}")
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    spelled = {text.casefold(): text for text in known}
+    close = [spelled[text] for text in difflib.get_close_matches(word.casefold(), spelled)]
+    return f"Did you mean {' or '.join(map(quote, close))}?" if close else ""
+
+
+def quote(value: Any) -> str:
+    """A user's value for a message: short, and with nothing that a terminal would act on."""
+    return repr(f"{value[:57]}..." if isinstance(value, str) and len(value) > 60 else value)
+
+
+def listing(values: Sequence[Any], at_most: int = 5, *, quoted: bool = True) -> str:
+    shown = ", ".join(map(quote if quoted else str, values[:at_most]))
+    return shown if len(values) <= at_most else f"{shown} and {len(values) - at_most:,} more"
