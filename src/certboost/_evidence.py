@@ -6,10 +6,11 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 from certboost._errors import InputError
+from certboost._limits import MAX_DEPTH
 
 ROWS = ("held-out", "training", "unknown")
 CUTS = ("declared", "pilot", "anchored", "midpoint", "float32", "sample")
-_MAX_DEPTH = 16
+MAX_ROWS = 10**24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,8 @@ class Votes:
         declared or come from the pilot rows. A split may be on any set of them.
     depth : int, default=1
         The greatest depth allowed, fixed in advance.
+    max_leaves : int, optional
+        The most leaves allowed, fixed in advance.
     real_valued : bool, default=False
         Whether a voter may output anything but ±1.
     n_classes : int, default=2
@@ -52,6 +55,7 @@ class Votes:
     missing_side: bool = False
     levels: Sequence[int] = ()
     depth: int = 1
+    max_leaves: int | None = None
     real_valued: bool = False
     n_classes: int = 2
 
@@ -59,11 +63,13 @@ class Votes:
         check_choice("cuts", self.cuts, CUTS)
         if (self.cuts in ("declared", "pilot")) != (self.n_cuts is not None):
             raise InputError("Give n_cuts with cuts='declared' or 'pilot', and only with those.")
+        leaves = self.max_leaves
         checked = {
+            "max_leaves": None if leaves is None else check_whole("max_leaves", leaves, 2),
             "levels": tuple(check_whole("levels", c, 1, 10**6) for c in self.levels),
             "n_features": check_whole("n_features", self.n_features, 0 if len(self.levels) else 1),
             "n_cuts": None if self.n_cuts is None else check_whole("n_cuts", self.n_cuts, 0),
-            "depth": check_whole("depth", self.depth, 1, _MAX_DEPTH),
+            "depth": check_whole("depth", self.depth, 1, MAX_DEPTH),
             "n_classes": check_whole("n_classes", self.n_classes, 2),
         }
         for name, value in checked.items():
@@ -122,6 +128,12 @@ def check_whole(name: str, value: Any, least: int, most: int | None = None) -> i
         span = f"at least {least:,}" if most is None else f"from {least:,} to {most:,}"
         raise InputError(f"{name} must be {span}; got {whole:,}.")
     return whole
+
+
+def check_count(count: Any, n: Any, name: str = "count") -> tuple[int, int]:
+    """`count` of `n` rows, as ints."""
+    rows = check_whole("n", n, 1, MAX_ROWS)
+    return check_whole(name, count, 0, rows), rows
 
 
 def check_share(name: str, value: Any, *, ends: bool = False) -> float:

@@ -15,6 +15,12 @@ def percent_down(share: float, places: int = 1) -> str:
     return _percent(share, places, ROUND_FLOOR)
 
 
+def decimal_up(share: float, digits: int = 4) -> str:
+    """An upper bound to `digits` significant digits: "0.1974"."""
+    value = Decimal(repr(float(share)))
+    return f"{value.quantize(Decimal(10) ** (value.adjusted() + 1 - digits), ROUND_CEILING):f}"
+
+
 def confidence(delta: float) -> str:
     """1 - delta, rounded down: "95%", "98.33%"."""
     risk = _in_percent(delta)
