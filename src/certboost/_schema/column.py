@@ -109,7 +109,7 @@ class Column:
         return values, np.array([*(place.get(value, -1) for value in found), -1])[which]
 
     def levels(self) -> tuple[Value, ...]:
-        """Numbers if every value is one, else words; in an order that letter case does not alter."""
+        """Numbers if all values are, else words, in an order that ignores letter case."""
         values, which = self.distinct()
         numbers = {spelling.as_number(value) for value in values}
         if self.holds == "number":

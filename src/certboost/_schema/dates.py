@@ -8,11 +8,11 @@ import polars as pl
 from certboost._schema.notation import MICROSECONDS_A_DAY, Notation, Parsed
 from certboost._schema.numbers import without_gaps
 
-_MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
+_YEAR = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {"sept": 9} | {
-    spelling: number for number, name in enumerate(_MONTHS, 1) for spelling in (name, name[:3])
+    spelling: number
+    for number, name in enumerate(_YEAR.split(), 1)
+    for spelling in (name, name[:3])
 }
 _FORMS = (
     r"(?<y>\d{4})[-/.](?<m>\d\d?)[-/.](?<d>\d\d?)",

@@ -15,6 +15,7 @@ class Notation:
     missing: tuple[str, ...] = ()
     decimal: str | None = None
     day_first: bool | None = None
+    in_workbook: bool = False
 
 
 @dataclass(frozen=True)

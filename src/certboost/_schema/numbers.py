@@ -87,19 +87,24 @@ def _decimal_mark(
         return notation.decimal, None, ""
     point, comma = (text.str.contains(_pattern(mark)) for mark in ".,")
     n_point, n_comma = (point & ~comma).sum(), (comma & ~point).sum()
-    if n_point or n_comma:
-        return (",", None, "decimal comma") if n_comma > n_point else (".", None, "")
-    unclear = text.str.contains(_TWO_WAYS).arg_true()
-    if not len(unclear):
+    unclear = text.str.contains(_TWO_WAYS)
+    if n_comma > n_point:
+        # Beside text with decimal commas, a workbook's 1.234 may be text or a stored number.
+        pointed = (unclear & text.str.contains(".", literal=True)).arg_true()
+        in_doubt = notation.in_workbook and len(pointed)
+        return ",", _doubt(text, pointed[0]) if in_doubt else None, "decimal comma"
+    if n_point or not unclear.any():
         return ".", None, ""
-    cell = text[unclear[0]]
-    sign = cell[-4]
-    thousands, decimals = cell.replace(sign, ""), cell.replace(sign, ".")
-    if mark := table_mark(sign):
-        remark = f"{cell} is {decimals if mark == sign else thousands}"
-        return mark, None, "" if mark == sign == "." else remark
-    ways = (
-        f"{thousands} or {float(decimals):g}. "
-        "Give the decimal mark with --decimal point or --decimal comma"
-    )
-    return ".", (unclear[0], ways), ""
+    row = unclear.arg_true()[0]
+    cell, sign = text[row], text[row][-4]
+    mark = table_mark(sign)
+    if mark is None or text.filter(unclear).str.contains(_OTHER[sign], literal=True).any():
+        return ".", _doubt(text, row), ""
+    remark = f"{cell} is {cell.replace(sign, '.' if mark == sign else '')}"
+    return mark, None, "" if mark == sign == "." else remark
+
+
+def _doubt(text: pl.Series, row: int) -> tuple[int, str]:
+    whole, rest = text[row][:-4], text[row][-3:]
+    remedy = "Give the decimal mark with --decimal point or --decimal comma"
+    return row, f"{whole}{rest} or {float(f'{whole}.{rest}'):g}. {remedy}"

@@ -47,7 +47,7 @@ def _loosely(value: Value) -> Value:
 
 
 def match(values: Sequence[Value], known: Sequence[Value]) -> list[int]:
-    """Each value's place in `known`, or -1: by exact spelling, else by a loose one that is unique."""
+    """Each value's place in `known`, or -1: by exact spelling, else by a unique loose one."""
     exact = {value: place for place, value in enumerate(known)}
     places = [exact.get(value, -1) for value in values]
     if -1 not in places:

@@ -53,6 +53,11 @@ class TextTable:
         gone = set(names)
         return replace(self, columns=tuple(name for name in self.columns if name not in gone))
 
+    def renamed(self, names: Iterable[str]) -> "TextTable":
+        cells = dict(zip(names, self.cells.values(), strict=True))
+        origin = replace(self.origin, parsed={})
+        return replace(self, cells=cells, columns=tuple(cells), origin=origin)
+
     def with_missing(self, spellings: Iterable[str]) -> "TextTable":
         missing = tuple(dict.fromkeys([*self.notation.missing, *spellings]))
         return replace(self, notation=replace(self.notation, missing=missing))

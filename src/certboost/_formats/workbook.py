@@ -1,0 +1,67 @@
+"""The cells of one sheet of an Excel workbook."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import fastexcel
+import numpy as np
+import polars as pl
+
+from certboost._arrays import Ints
+from certboost._errors import InputError
+from certboost._formats.grid import Grid
+from certboost._formats.layout import TOP_ROWS, count_expected
+from certboost._schema.spelling import listing, match, quote
+
+
+class Sheet:
+    """The sheet that is named, or else the first that has the most of the `expected` columns."""
+
+    def __init__(self, data: bytes, name: str | None, expected: Sequence[str]) -> None:
+        self._book = fastexcel.read_excel(data)
+        names = self._book.sheet_names
+        if name is None:
+            self.name = (
+                max(names, key=lambda n: self._merit(n, expected)) if names[1:] else names[0]
+            )
+        elif (place := match([name], names)[0]) >= 0:
+            self.name = names[place]
+        elif name.isdecimal() and 1 <= int(name) <= len(names):
+            self.name = names[int(name) - 1]
+        else:
+            raise InputError(f"There is no sheet {quote(name)}. Choose from {listing(names, 20)}.")
+        self.others = [other for other in names if other != self.name]
+
+    def grid(self) -> Grid:
+        text = self._load(self.name, dtypes="string", skip_rows=0).fill_null("")
+        exact = self._load(self.name, dtypes="float", skip_rows=0)
+        n_rows, width = text.shape
+        columns = [_in_full(cells, numbers) for cells, numbers in zip(text, exact, strict=True)]
+        by_column = pl.concat(columns) if columns else pl.Series(dtype=pl.String)
+        by_row = by_column.gather(np.arange(n_rows * width).reshape(width, n_rows).T.ravel())
+        return Grid(by_row, np.full(n_rows, width), np.arange(1, n_rows + 1), "row")
+
+    def typed_columns(self, body: Ints, n_rows: int) -> dict[int, pl.Series]:
+        """The columns whose cells are all stored as numbers or truth values, by position."""
+        skipped = np.setdiff1d(np.arange(n_rows), body).tolist()
+        frame = self._load(self.name, skip_rows=skipped, schema_sample_rows=None)
+        return {
+            j: cells
+            for j, cells in enumerate(frame)
+            if (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) and len(cells) == len(body)
+        }
+
+    def _load(self, name: str, **options: Any) -> pl.DataFrame:
+        return pl.DataFrame(self._book.load_sheet(name, header_row=None, **options))
+
+    def _merit(self, name: str, expected: Sequence[str]) -> tuple[int, bool]:
+        top = self._load(name, dtypes="string", n_rows=TOP_ROWS).fill_null("")
+        found = max((count_expected(row, expected) for row in top.iter_rows()), default=0)
+        return found, min(top.shape) > 1
+
+
+def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """fastexcel writes numbers as text to nine decimals only, and gives each date a time."""
+    rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
+    text = numbers.cast(pl.String).zip_with(rounded, text).str.strip_chars()
+    return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
