@@ -12,6 +12,8 @@ SKETCH_SIZE = 4096
 # About the chance that fresh rows are taken for training rows.
 FALSE_ALARM = 1e-6
 _MANY = 255
+# Small enough for every JSON reader to keep a total exact.
+_MODULUS = 2**32
 
 
 @dataclass(frozen=True)
@@ -19,11 +21,13 @@ class RowSketch:
     """The smallest distinct hashes of `n_rows` rows, and how many rows have each.
 
     `hashes` holds ascending little-endian uint32s. `counts` holds a byte each; 255 means "or more".
+    `total` is the sum of every row's hash, by which the very same rows are known in any order.
     """
 
     n_rows: int
     hashes: bytes = field(repr=False)
     counts: bytes = field(repr=False)
+    total: int = field(repr=False)
 
     def __post_init__(self) -> None:
         if len(self.hashes) != 4 * len(self.counts) or not 0 <= len(self.counts) <= self.n_rows:
@@ -40,13 +44,14 @@ class Overlap:
     n_sketched: int
     n_found: int
     n_expected: float
+    same_rows: bool
     significant: bool
 
 
 def hash_rows(X: Matrix, y: Ints) -> Ints:
     """A 32-bit hash of each encoded row with its class index."""
-    keys = _mix(np.arange(1, X.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
-    hashes = _mix(~np.asarray(y).astype(np.uint64))
+    keys = scramble(np.arange(1, X.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
+    hashes = scramble(~np.asarray(y).astype(np.uint64))
     if isinstance(X, np.ndarray):
         rows = np.ascontiguousarray(X, np.float64).view()
         rows.flags.writeable = False  # One array type, so that the kernel compiles once.
@@ -55,12 +60,12 @@ def hash_rows(X: Matrix, y: Ints) -> Ints:
         X = X.copy()
         X.sum_duplicates()
         hashing.add_sparse(X.data, X.indptr.astype(np.int64), keys[X.indices], hashes)
-    return (_mix(hashes) >> np.uint64(32)).astype(np.uint32)
+    return (scramble(hashes) >> np.uint64(32)).astype(np.uint32)
 
 
 def sketch_rows(X: Matrix, y: Ints) -> RowSketch:
     hashes = hash_rows(X, y)
-    return _smallest(len(hashes), *np.unique(hashes, return_counts=True))
+    return _smallest(len(hashes), *np.unique(hashes, return_counts=True), _total(hashes))
 
 
 def merge_sketches(parts: Sequence[RowSketch]) -> RowSketch:
@@ -68,7 +73,8 @@ def merge_sketches(parts: Sequence[RowSketch]) -> RowSketch:
     hashes, counts = map(np.concatenate, zip(*(part.arrays() for part in parts), strict=True))
     distinct, which = np.unique(hashes, return_inverse=True)
     n_rows = sum(part.n_rows for part in parts)
-    return _smallest(n_rows, distinct, np.bincount(which, counts).astype(np.int64))
+    total = sum(part.total for part in parts) % _MODULUS
+    return _smallest(n_rows, distinct, np.bincount(which, counts).astype(np.int64), total)
 
 
 def measure_overlap(sketch: RowSketch, X: Matrix, y: Ints) -> Overlap:
@@ -79,8 +85,9 @@ def measure_overlap(sketch: RowSketch, X: Matrix, y: Ints) -> Overlap:
     with chance 1 - p^t - (1-p)^t, however common duplicates are. Reuse makes too many rows do so.
     """
     old, old_counts = sketch.arrays()
-    new, new_counts = np.unique(hash_rows(X, y), return_counts=True)
-    same_rows = _smallest(len(y), new, new_counts) == sketch
+    hashes = hash_rows(X, y)
+    new, new_counts = np.unique(hashes, return_counts=True)
+    same_rows = _smallest(len(y), new, new_counts, _total(hashes)) == sketch
     if len(old) >= SKETCH_SIZE:
         new, new_counts = new[new <= old[-1]], new_counts[new <= old[-1]]
     _, which = np.unique(np.concatenate([old, new]), return_inverse=True)
@@ -91,7 +98,7 @@ def measure_overlap(sketch: RowSketch, X: Matrix, y: Ints) -> Overlap:
     chances = 1 - p**repeated - (1 - p) ** repeated
     n_found = len(which) - len(copies)
     significant = same_rows or _log_tail(chances, n_found) < np.log(FALSE_ALARM)
-    return Overlap(len(old), n_found, float(chances.sum()), bool(significant))
+    return Overlap(len(old), n_found, float(chances.sum()), same_rows, bool(significant))
 
 
 def _log_tail(chances: Floats, count: int) -> float:
@@ -100,13 +107,17 @@ def _log_tail(chances: Floats, count: int) -> float:
     return float(min(np.log1p(chances * np.expm1(s)).sum() - s * count for s in slopes))
 
 
-def _smallest(n_rows: int, hashes: Ints, counts: Ints) -> RowSketch:
+def _smallest(n_rows: int, hashes: Ints, counts: Ints, total: int) -> RowSketch:
     kept = np.minimum(counts[:SKETCH_SIZE], _MANY).astype(np.uint8)
-    return RowSketch(n_rows, hashes[:SKETCH_SIZE].astype("<u4").tobytes(), kept.tobytes())
+    return RowSketch(n_rows, hashes[:SKETCH_SIZE].astype("<u4").tobytes(), kept.tobytes(), total)
 
 
-def _mix(values: Ints) -> Ints:
-    """Scramble uint64s, one to one."""
+def _total(hashes: Ints) -> int:
+    return int(hashes.sum(dtype=np.uint64)) % _MODULUS
+
+
+def scramble(values: Ints) -> Ints:
+    """Scramble uint64s, one to one. 0 stays 0."""
     for _ in range(2):
         values = (values ^ (values >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     return values ^ (values >> np.uint64(32))

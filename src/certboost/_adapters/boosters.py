@@ -30,7 +30,7 @@ class BareBooster:
         return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances
 
     def predict(self, X: Any) -> Ints:
-        return self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.predict_proba(X).argmax(axis=1))
 
 
 def as_classifier(model: Any) -> Any:

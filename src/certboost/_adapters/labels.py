@@ -22,4 +22,4 @@ def index_labels(labels: Any, classes: Sequence[Any]) -> Ints:
         return np.fromiter(map(position.get, labels, repeat(-1)), np.intp, len(labels))
     distinct = np.unique(labels)
     positions = np.array([position.get(label, -1) for label in distinct.tolist()], np.intp)
-    return positions[np.searchsorted(distinct, labels)]
+    return np.asarray(positions[np.searchsorted(distinct, labels)])

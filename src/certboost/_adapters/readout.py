@@ -25,6 +25,7 @@ class Readout:
 
     `leads` says how far each prediction is ahead of the runner-up, and `lead` says so in words.
     `sizes` holds the sizes of the margins: the leads, scaled to [0, 1] for our own models.
+    A model without `classes_` has `open_classes`: they are only those that it predicted.
     """
 
     classes: tuple[Any, ...]
@@ -33,6 +34,7 @@ class Readout:
     sizes: Floats | None = None
     lead: str | None = None
     notes: tuple[str, ...] = ()
+    open_classes: bool = False
 
     def margins(self, y: Ints) -> Floats | None:
         """Margins for the class positions `y`, exact wherever they are positive."""
@@ -90,7 +92,7 @@ def read_out(model: Any, X: Any, *, with_leads: bool = False) -> Readout:
         )
     notes = (final.note,) if isinstance(final, BareBooster) else ()
     if not with_leads:
-        return Readout(classes, predicted, notes=notes)
+        return Readout(classes, predicted, notes=notes, open_classes=known is None)
     X = transform(transformers, X)
     if own := own_model(final):
         ours = read_scores(own, own.scores(X))
@@ -153,7 +155,7 @@ def _is_stale_samme_r(model: Any) -> bool:
 
 def _check_column_order(model: Any, X: Any, transformers: list[Any]) -> None:
     """LightGBM reads a frame's columns by position, whatever their names."""
-    booster = model.booster if isinstance(model, BareBooster) else getattr(model, "booster_", None)
+    booster: Any = getattr(model, "booster" if isinstance(model, BareBooster) else "booster_", None)
     if transformers or not is_a(booster, "lightgbm", "Booster") or not hasattr(X, "columns"):
         return
     trained, given = booster.feature_name(), [str(name).replace(" ", "_") for name in X.columns]

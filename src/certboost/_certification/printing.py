@@ -61,7 +61,8 @@ def claim_table(certificate: Certificate) -> list[tuple[str, ...]]:
     """A header and a row for each claim, or nothing if the headline is the only claim."""
     if all(claim.kind == "error" for claim in certificate.claims):
         return []
-    return [_COLUMNS] + [
+    header: list[tuple[str, ...]] = [_COLUMNS]
+    return header + [
         (_subject(claim), _limit(claim), _seen(claim), f"{claim.delta:.3g}")
         for claim in certificate.claims
     ]

@@ -38,7 +38,7 @@ class Shares:
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """`thresholds` are the margin thresholds that were counted at, `cutoffs` those for answering."""
+    """Counts at each margin threshold, and at each cut-off for answering."""
 
     shares: dict[Counted, Shares]
     grouped: bool
@@ -128,7 +128,7 @@ def _class_shares(y: Ints, n_classes: int, groups: Ints | None, n: Ints) -> Shar
 def _thresholds_to_show(margins: Floats) -> tuple[float, ...]:
     """0 and the deciles of the positive margins: under a band, any thresholds may be shown."""
     positive = margins[margins > 0]
-    deciles = np.quantile(positive, np.arange(1, 10) / 10) if len(positive) else []
+    deciles = np.quantile(positive, np.arange(1, 10) / 10) if len(positive) else positive
     return tuple(sorted({0.0, *(float(f"{decile:.3g}") for decile in deciles)}))
 
 

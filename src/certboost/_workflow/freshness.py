@@ -1,0 +1,40 @@
+"""Refuse rows that one of our models was trained or tuned on."""
+
+from typing import Any
+
+from certboost._adapters import index_labels, own_parts
+from certboost._adapters.wrappers import transform
+from certboost._arrays import Ints
+from certboost._errors import Refused
+from certboost._sketch import Overlap, measure_overlap
+
+
+def check_freshness(model: Any, X: Any, y: Ints, classes: tuple[Any, ...]) -> bool:
+    """Raise if a part of `model` has seen the rows. Returns whether any part could tell."""
+    checked = False
+    for transformers, part in own_parts(model):
+        if part.sketch is None:
+            continue
+        # Some ensembles train their members on class positions instead of labels.
+        places = index_labels(classes, part.schema.classes)
+        part_y = y if (places < 0).any() else places[y]
+        overlap = measure_overlap(
+            part.sketch, part.schema.encode(transform(transformers, X)), part_y
+        )
+        if overlap.significant:
+            raise Refused(
+                f"{_finding(overlap)} Errors on rows that a model was trained or tuned on say "
+                "nothing certain about new rows. Certify on rows that it has never seen."
+            )
+        checked = True
+    return checked
+
+
+def _finding(overlap: Overlap) -> str:
+    if overlap.same_rows:
+        return "These are the model's own training rows."
+    return (
+        f"These rows include the model's training rows: {overlap.n_found:,} of the "
+        f"{overlap.n_sketched:,} that it remembers are here, and honest duplicates would explain "
+        f"about {overlap.n_expected:,.0f}."
+    )
