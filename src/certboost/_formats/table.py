@@ -76,7 +76,7 @@ def table_from_frame(frame: pl.DataFrame, notation: Notation) -> TextTable:
     cells, categorical = {}, set()
     for name, series in zip(names, frame, strict=True):
         if series.dtype.is_nested():
-            series = pl.Series([None if v is None else str(v) for v in series.to_list()], dtype=str)
+            series = pl.Series([None if v is None else str(v) for v in series.to_list()])
         if series.dtype in (pl.Categorical, pl.Enum):
             categorical.add(name)
         cells[name] = from_polars(series, name)

@@ -96,7 +96,8 @@ class Column:
 
             unique = cells.unique(maintain_order=True).drop_nulls()
             places = cells.cast(pl.Enum(unique)).to_physical().cast(pl.Int64).fill_null(-1)
-            found, which = list(map(spelling.tidy, unique)), places.to_numpy()
+            found: list[Value] = list(map(spelling.tidy, unique))
+            which = places.to_numpy()
         else:
             unique, which = np.unique(cells, return_inverse=True)
             found = unique.tolist()

@@ -10,7 +10,8 @@ from certboost._schema.column import Column
 # Fewer rows than this are often all different by chance.
 _ENOUGH_ROWS = 20
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|key|row|no\.?|nr\.?|#|unnamed: 0|__index_level_0__)$)"
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|key|row|no\.?|nr\.?|#)$)"
+    r"|^(Unnamed: 0|__index_level_0__)$"
     r"|(?i:^(row|record|serial|case|customer|account|order)[\W_]?(no\.?|num|number|names?)$)"
     r"|[a-z]I[dD]$"
 )

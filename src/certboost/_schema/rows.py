@@ -125,7 +125,7 @@ def _eager(X: Any) -> Any:
 
 def _as_array(X: Any) -> Any:
     if isinstance(X, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind in "biuf" else None, X.data)
+        return X.astype(float if X.dtype.kind in "biuf" else object).filled(np.nan)
     try:
         array = np.asarray(X)
     except ValueError:

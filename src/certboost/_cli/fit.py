@@ -1,0 +1,178 @@
+"""`certboost fit`: train on a table, certify, and save."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import click
+
+from certboost._cli.column_summary import describe_columns
+from certboost._cli.destination import check_destination
+from certboost._cli.output import json_option, print_json, progress_bar
+from certboost._cli.tables import (
+    DATA,
+    Choices,
+    Labelled,
+    column_options,
+    read_training,
+    table_options,
+)
+from certboost._formats.model_file import SavedModel, write_model
+from certboost._formats.table import Reading
+from certboost._limits import MAX_DEPTH, MAX_ROUNDS
+from certboost._progress import report_progress
+
+_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """The settings that the user fixed. None leaves one to be tuned."""
+
+    algorithm: str | None = None
+    rounds: int | None = None
+    depth: int | None = None
+    learning_rate: float | None = None
+    row_sketch: bool = True
+
+    def estimator(self, seed: int) -> Any:
+        from certboost import BoostClassifier, BoostClassifierCV
+
+        common: dict[str, Any] = {"row_sketch": self.row_sketch, "random_state": seed}
+        if self.algorithm and self.rounds and self.depth:
+            return BoostClassifier(
+                algorithm=self.algorithm,
+                n_estimators=self.rounds,
+                max_depth=self.depth,
+                learning_rate=self.learning_rate or 1.0,
+                **common,
+            )
+        return BoostClassifierCV(
+            algorithms=_only(self.algorithm),
+            n_estimators=self.rounds or "auto",
+            max_depths=_only(self.depth),
+            learning_rates=_only(self.learning_rate),
+            **common,
+        )
+
+
+def _only(value: Any) -> Sequence[Any]:
+    return "auto" if value is None else [value]
+
+
+@click.command("fit")
+@click.argument("data", type=DATA)
+@click.option("--target", required=True, metavar="COL", help="The column of labels.")
+@click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+@click.option("--report", metavar="FILE", help="Also write an HTML report.")
+@json_option
+@click.option(
+    "--method",
+    type=click.Choice(["holdout", "folds", "margin", "occam"]),
+    default="holdout",
+    show_default=True,
+    help="Where the certificate comes from.",
+)
+@click.option(
+    "--holdout", type=_SHARE, default=0.3, show_default=True, help="Share of rows sealed."
+)
+@click.option("--delta", type=_SHARE, default=0.05, show_default=True, help="1 - confidence.")
+@click.option(
+    "--attempts",
+    "--n-attempts",
+    "n_attempts",
+    type=click.IntRange(1),
+    default=1,
+    help="Runs planned in advance, which share delta.",
+)
+@click.option("--per-class", is_flag=True, help="Also certify each class's error and precision.")
+@click.option("--max-answer-error", type=_SHARE, help="Abstain so that answers err at most this.")
+@click.option("--group", metavar="COL", help="The column that ties rows to a patient or customer.")
+@click.option(
+    "--algorithm",
+    type=click.Choice(["discrete", "real", "gentle", "logit", "arc-gv"]),
+    help="Fix the boosting rule.",
+)
+@click.option("--rounds", type=click.IntRange(1, MAX_ROUNDS), help="Fix the number of rounds.")
+@click.option("--depth", type=click.IntRange(1, MAX_DEPTH), help="Fix the depth; 1 gives stumps.")
+@click.option("--learning-rate", type=click.FloatRange(0, min_open=True), help="Fix the shrinkage.")
+@click.option(
+    "--row-sketch/--no-row-sketch",
+    default=True,
+    help="Store hashes that reveal reuse of these rows.",
+)
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Draws the split.")
+@column_options
+@table_options
+def command(
+    *,
+    data: str,
+    target: str,
+    output: str,
+    report: str | None,
+    as_json: bool,
+    group: str | None,
+    seed: int,
+    choices: Choices,
+    reading: Reading,
+    **options: Any,
+) -> None:
+    """Train a model on the table DATA and certify its error.
+
+    DATA is CSV, TSV, Parquet or xlsx, gzipped or not, or - for standard input. Settings that you
+    do not fix are tuned inside the training rows; naming --algorithm, --rounds and --depth skips
+    tuning.
+
+    \b
+    Example:
+      certboost fit loans.csv --target repaid -o model.json
+    """
+    check_destination(output, data)
+    if report is not None:
+        check_destination(report, data, output)
+    learner = Learner(**{field.name: options.pop(field.name) for field in fields(Learner)})
+    rows = read_training(data, reading, target, choices, group)
+    with progress_bar():
+        saved = fit_rows(rows, learner, seed, **options)
+    click.echo(describe_columns(saved.model.schema, rows), err=True)
+    write_model(saved, output)
+    print_result(saved, output, as_json)
+    if report is not None:
+        report_rows(saved, rows, report, "standard input" if data == "-" else data)
+
+
+def fit_rows(rows: Labelled, learner: Learner, seed: int, **terms: Any) -> SavedModel:
+    """`terms` are parameters of `CertifiedClassifier`."""
+    from certboost import CertifiedClassifier
+
+    classifier = CertifiedClassifier(learner.estimator(seed), random_state=seed, **terms)
+    saved: SavedModel = classifier.fit(rows.X, rows.y, groups=rows.groups).saved_
+    return saved
+
+
+def report_rows(saved: SavedModel, rows: Labelled, path: str, data_name: str) -> None:
+    with progress_bar():
+        report_progress("Drawing the report", 0, 0)
+        from certboost._report import write_report
+
+        write_report(saved, rows.X, rows.y, path, groups=rows.groups, data_name=data_name)
+    click.echo(f"Wrote the report to {path}", err=True)
+
+
+def print_result(saved: SavedModel, path: str | None, as_json: bool) -> None:
+    assert saved.certificate is not None
+    if as_json:
+        print_json(saved.certificate.to_dict())
+    else:
+        click.echo(f"Model: {_describe_model(saved)}\n\n{saved.certificate}")
+    if path is not None:
+        click.echo(f"\nSaved the model to {path}", err=True)
+
+
+def _describe_model(saved: SavedModel) -> str:
+    settings, ensemble = saved.model.settings, saved.model.ensemble
+    learners = "stumps" if ensemble.only_stumps else f"trees of depth {settings.get('max_depth')}"
+    rounds = f"{ensemble.n_rounds:,} round{'s' * (ensemble.n_rounds != 1)}"
+    rate = settings.get("learning_rate", 1)
+    shrinkage = f", learning rate {rate:g}" if rate != 1 else ""
+    return f"{settings.get('algorithm', 'discrete')} boosting, {rounds} of {learners}{shrinkage}."
