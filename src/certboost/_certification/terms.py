@@ -99,7 +99,7 @@ def _checked_thresholds(thresholds: Any) -> Any:
     if thresholds is None or (isinstance(thresholds, str) and thresholds == "all"):
         return thresholds
     try:
-        values = np.atleast_1d(np.asarray(thresholds, np.float64))
+        values = np.asarray(thresholds, np.float64)
     except (TypeError, ValueError):
         values = np.zeros(0)
     if values.ndim != 1 or not len(values) or not np.all((values >= 0) & np.isfinite(values)):
