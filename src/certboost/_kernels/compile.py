@@ -1,31 +1,53 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from certboost._progress import report_progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Counting references to slices costs more than the short loops over them, and slows compilation.
+_LEAN: dict[str, Any] = {**_OPTIONS, "_nrt": False}
+
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use, without the GIL, and cache it on disk where possible."""
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
-    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
-        try:
-            compiled.enable_caching()
-        except RuntimeError:  # No folder is writable, so every process compiles for itself.
-            return cast(Function, compiled)
-    return cast(Function, compiled)
+    return cast(Function, _cached(numba.njit(function, **_OPTIONS)))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing: its caller passes in all the memory that it uses."""
+    return cast(Function, _cached(numba.njit(function, **_LEAN)))
 
 
 def inline(function: Function) -> Function:
     """Compile a small function that only other kernels in the same file call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Function, numba.njit(function, nogil=True, error_model="numpy", **options))
+    return cast(Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_LEAN))
+
+
+def subroutine(function: Function) -> Function:
+    """Like `inline`, for a function that is too large to copy into each of its callers."""
+    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_LEAN))
+
+
+def _cached(compiled: Any) -> Any:
+    with suppress(RuntimeError):  # No folder is writable, so every process compiles for itself.
+        compiled.enable_caching()
+    return compiled
+
+
+def read_only(array: Any) -> Any:
+    """One array type for the kernels, which would compile again for each other one."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 class _CompileNotice(event.Listener):

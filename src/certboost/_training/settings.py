@@ -1,0 +1,96 @@
+"""What to train, checked before any work."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+from certboost._errors import InputError
+from certboost._limits import MAX_DEPTH, MAX_ROUNDS
+from certboost._training.rules import RULES, StepRule
+
+MAX_BINS = 65_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`max_bins` None is exact for stumps and 255 bins for trees.
+
+    `directions` holds -1, 0 or 1 for each feature. `smoothing` is the weight, in rows, that is added
+    to each leaf's curvature; None leaves it to the rule.
+    """
+
+    algorithm: str = "discrete"
+    n_rounds: int = 200
+    learning_rate: float = 1.0
+    max_depth: int = 1
+    max_leaves: int | None = None
+    min_rows: int = 1
+    criterion: str = "loss"
+    max_bins: int | None = None
+    directions: tuple[int, ...] | None = None
+    smoothing: float | None = None
+    n_jobs: int | None = -1
+
+    def __post_init__(self) -> None:
+        _check_choice("algorithm", self.algorithm, tuple(RULES))
+        _check_choice("criterion", self.criterion, ("loss", "gini"))
+        check_whole("n_estimators", self.n_rounds, 1, MAX_ROUNDS)
+        check_whole("max_depth", self.max_depth, 1, MAX_DEPTH)
+        check_whole("min_samples_leaf", self.min_rows, 1, 2**31)
+        if self.max_bins is not None:
+            check_whole("max_bins", self.max_bins, 2, MAX_BINS)
+        if self.max_leaves is not None:
+            check_whole("max_leaf_nodes", self.max_leaves, 2, 2**MAX_DEPTH)
+            if self.max_depth == 1 and self.max_leaves > 2:
+                raise InputError(
+                    f"max_leaf_nodes is {self.max_leaves}, but a tree with max_depth=1 has two "
+                    "leaves. Raise max_depth, or set it to None."
+                )
+        rate: Any = self.learning_rate
+        if not isinstance(rate, Real) or not 0 < self.learning_rate < 2:
+            raise InputError(
+                f"learning_rate is {rate!r}. Use a number above 0 and below 2, usually at most 1: "
+                "from 2 on, a step overshoots so far that it cannot lower the loss."
+            )
+        if self.algorithm == "logit" and self.criterion == "gini":
+            raise InputError(
+                "algorithm='logit' splits by its own Newton step, and Gini knows nothing of that "
+                "step's curvature. Use criterion='loss'."
+            )
+
+    @property
+    def rule(self) -> StepRule:
+        return RULES[self.algorithm]
+
+    @property
+    def depth(self) -> int:
+        """The depth that a tree can really reach."""
+        return int(min(self.max_depth, (self.max_leaves or 2**MAX_DEPTH) - 1))
+
+    @property
+    def bin_limit(self) -> int | None:
+        """The most bins for a column, or None for exact splits."""
+        return self.max_bins or (None if self.depth == 1 else 255)
+
+    def check_problem(self, n_classes: int) -> None:
+        if n_classes > 2 and self.algorithm == "arc-gv":
+            raise InputError(
+                f"algorithm='arc-gv' is defined for two classes, and there are {n_classes}. "
+                "Use 'discrete', 'real', 'gentle' or 'logit'."
+            )
+        if n_classes > 2 and any(self.directions or ()):
+            raise InputError(
+                f"monotonic_cst needs two classes, and there are {n_classes}: with more, a score "
+                "that rises does not make its class's probability rise. Leave it out."
+            )
+
+
+def check_whole(name: str, value: Any, least: int, most: int) -> None:
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not is_whole or not least <= value <= most:
+        raise InputError(f"{name} is {value!r}. Use a whole number from {least} to {most:,}.")
+
+
+def _check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} is {value!r}. Use one of {', '.join(map(repr, choices))}.")
