@@ -234,6 +234,8 @@ def test_what_has_no_theorem_is_refused(options, message):
         ({"y": [1, 2, 2]}, "pos_label"),
         ({"y": ["a", "b", "b"], "pos_label": "B"}, "pos_label is 'B'"),
         ({"y": [1, 1, 1], "pos_label": "1"}, "pos_label is '1'"),
+        ({"y": ["yes"] * 3, "pos_label": "Yes"}, "pos_label is 'Yes'"),
+        ({"pos_label": [1]}, "one label"),
         ({"y": [0, 1, 2]}, "certify_predictions"),
         ({"y": [0, 1, None]}, "no label"),
         ({"cutoff": np.nan}, "one finite number"),

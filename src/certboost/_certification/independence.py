@@ -43,20 +43,27 @@ def group_codes(groups: Any, n_rows: int) -> Ints:
 
 
 def warn_of_dependence(X: Any, y: Any) -> tuple[str, ...]:
-    """Warn of an ID that repeats and of copied rows. Returns the warnings, to keep as notes."""
+    """Warn of an ID that repeats and of copied rows. Returns the warnings, to keep as notes.
+
+    Without `y`, only IDs are looked at.
+    """
     source = open_rows(X)
     if source is None:
         return ()
-    found = (_repeating_id(source), _copied_rows(source, as_labels(y)))
+    found = (_repeating_id(source), None if y is None else _copied_rows(source, as_labels(y)))
     signs = tuple(sign for sign in found if sign)
     for sign in signs:
         warnings.warn(sign, CertboostWarning, stacklevel=3)
     return signs
 
 
+def is_id_name(name: str) -> bool:
+    return bool(_ID_NAME.search(name))
+
+
 def _repeating_id(source: Source) -> str | None:
     for j, name in enumerate(source.names or ()):
-        if not _ID_NAME.search(name):
+        if not is_id_name(name):
             continue
         try:
             values, which = source.column(j).distinct()

@@ -35,6 +35,8 @@ class Terms:
         check_choice("rows", self.rows, ROWS)
         if not isinstance(self.per_class, bool | np.bool_):
             raise InputError(f"per_class must be True or False; got {self.per_class!r}.")
+        if self.answer_cutoffs is not None and not len(self.answer_cutoffs):
+            raise ValueError("answer_cutoffs needs at least one cut-off")
         target = self.max_answer_error
         checked = {
             "delta": check_share("delta", self.delta),

@@ -16,7 +16,7 @@ from certboost._certification.terms import Terms
 from certboost._errors import CertboostWarning, InputError
 from certboost._schema import as_labels, count_rows
 from certboost._schema.labels import distinct_labels
-from certboost._schema.spelling import listing
+from certboost._schema.spelling import listing, match
 from certboost._workflow.freshness import check_freshness
 
 _CELLS_AT_ONCE = 2**17
@@ -122,6 +122,8 @@ class Columns:
 
     @classmethod
     def of(cls, table: Any, what: str) -> "Columns":
+        if isinstance(table, Columns):
+            return table
         try:
             values = np.asarray(table)
         except ValueError:
@@ -243,8 +245,11 @@ def _two_classes(labels: Any, pos_label: Any) -> tuple[tuple[Any, Any], Ints]:
             )
         pos_label = True if labels.dtype == bool else 1
     (positive,) = plain_labels([pos_label])
+    if not isinstance(positive, str | int | float):
+        raise InputError(f"pos_label must be one label; got {pos_label!r}.")
     others = [label for label in found if label != positive]
-    if len(others) > 1 or isinstance(positive, str) != isinstance(found[0], str):
+    misspelt = positive not in found and match([positive], found) != [-1]
+    if len(others) > 1 or misspelt or isinstance(positive, str) != isinstance(found[0], str):
         raise InputError(f"pos_label is {positive!r}, but the labels are {listing(found)}.")
     classes = (others[0] if others else f"not {positive}", positive)
     return classes, index_labels(labels, classes)

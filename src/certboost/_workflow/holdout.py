@@ -13,6 +13,8 @@ from certboost._schema import take_rows
 from certboost._workflow.candidates import Winner, best_model, checked_labels, name_models
 from certboost._workflow.looks import Looks
 
+ONE_MODEL = "A pass-or-fail look is about one model. Take a look for each."
+
 
 class Holdout:
     """Rows on which to certify one model after another, each built after seeing the last answer.
@@ -80,7 +82,7 @@ class Holdout:
         """
         bound, named = check_share("The required bound", bound), name_models(model)
         if len(named) > 1:
-            raise InputError("A pass-or-fail look is about one model. Take a look for each.")
+            raise InputError(ONE_MODEL)
         return self._looks.pass_or_fail(self._run(named), bound)
 
     def _run(self, named: list[tuple[str | None, Any]]) -> Winner:

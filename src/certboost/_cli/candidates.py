@@ -1,0 +1,113 @@
+"""What `certboost certify` is to choose among: saved models, or the columns of a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import click
+import numpy as np
+
+from certboost._certification.independence import is_id_name, warn_of_dependence
+from certboost._cli.tables import (
+    Choices,
+    Labelled,
+    find_columns,
+    label_for_training,
+    read_data,
+    read_labelled,
+)
+from certboost._errors import InputError
+from certboost._formats.model_file import read_model
+from certboost._formats.table import Reading
+from certboost._model import Model
+from certboost._schema import TextTable
+from certboost._schema.identifiers import is_named_as_id
+from certboost._schema.labels import distinct_labels
+from certboost._schema.spelling import as_number, listing, match, quote
+from certboost._workflow.candidates import Columns
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The columns of the labels and the groups, and those of the candidates if they are named."""
+
+    target: str | None
+    group: str | None
+    use: Sequence[str]
+
+
+def read_models(
+    paths: Sequence[str], data: str, reading: Reading, selection: Selection
+) -> tuple[dict[str, Model], Labelled]:
+    models = {path: read_model(path).model for path in paths}
+    schemas = [model.schema for model in models.values()]
+    if selection.target is None and len({schema.target for schema in schemas}) > 1:
+        raise InputError("The models were trained on different targets. Name one with --target.")
+    # Each model adds its own marks for a missing value, which must not reach the others.
+    shared = tuple(m for m in schemas[0].missing if all(m in s.missing for s in schemas))
+    schema = replace(schemas[0], missing=shared)
+    return models, read_labelled(data, reading, schema, selection.target, selection.group)
+
+
+def read_columns(
+    path: str, reading: Reading, selection: Selection, *, as_labels: bool
+) -> tuple[Columns, Labelled]:
+    if selection.target is None:
+        raise InputError("Name the column of true labels with --target.")
+    table = read_data(path, reading, [selection.target])
+    rows = label_for_training(table, selection.target, Choices(), selection.group)
+    names = _candidate_names(rows.X, selection.use)
+    if as_labels:
+        values = [_predictions(rows.X, name, rows.y) for name in names]
+    else:
+        values = [_scores(rows.X, name) for name in names]
+    return Columns(np.column_stack(values), tuple(names)), rows
+
+
+def spelled_as_label(text: str, labels: Any) -> Any:
+    """The label that `text` stands for, so that 1 and "1" agree."""
+    classes = distinct_labels(labels)[0].tolist()
+    if (place := match([text], classes)[0]) >= 0:
+        return classes[place]
+    number = None if isinstance(classes[0], str) else as_number(text)
+    return text if number is None else number
+
+
+def warn_of_ids(rows: Labelled) -> tuple[str, ...]:
+    """Scores often tie, so in a file of them only an ID can speak against independence."""
+    return () if rows.groups is not None else warn_of_dependence(rows.X, None)
+
+
+def _candidate_names(table: TextTable, use: Sequence[str]) -> list[str]:
+    if use:
+        names = find_columns(table, use, "--use")
+        if taken := set(names) - set(table.columns):
+            raise InputError(f"--use names {quote(min(taken))}, which holds the labels or groups.")
+        return names
+    ids = [c for c in table.columns if is_id_name(c) or is_named_as_id(table.column(c))]
+    if len(ids) == len(table.columns):
+        raise InputError(f"The columns {listing(ids)} look like IDs. Name candidates with --use.")
+    if ids:
+        click.echo(f"Note: left out {listing(ids)} as an ID. --use names the candidates.", err=True)
+    return [name for name in table.columns if name not in ids]
+
+
+def _scores(table: TextTable, name: str) -> Any:
+    remedy = "Name the columns of scores with --use, or pass labels with --predictions."
+    scores = table.column(name).read("number", remedy)
+    _refuse_blanks(table, name, np.isnan(scores))
+    return scores
+
+
+def _predictions(table: TextTable, name: str, labels: Any) -> Any:
+    values, which = table.column(name).distinct()
+    _refuse_blanks(table, name, which < 0)
+    return np.array([spelled_as_label(str(value), labels) for value in values], object)[which]
+
+
+def _refuse_blanks(table: TextTable, name: str, blank: Any) -> None:
+    if blank.any():
+        raise InputError(
+            f"Column {quote(name)} is empty in {table.place(int(blank.argmax()))}. Give every row "
+            "a value: leaving rows out would bias the bound."
+        )
