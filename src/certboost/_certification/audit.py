@@ -206,7 +206,7 @@ class _Claim:
             return []
         return [
             "Hoeffding's inequality does not give this figure: with every choice paid for, it "
-            f"gives {decimal_up(hoeffding.value, 5)}. The figure stands on the exact binomial limit."
+            f"gives {decimal_up(hoeffding.value, 5)}. It stands on the exact binomial limit."
         ]
 
     def checklist(self, has_bound: bool) -> dict[str, str]:

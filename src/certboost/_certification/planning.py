@@ -13,7 +13,7 @@ from certboost._certification.rounding import confidence, percent_down
 from certboost._errors import InputError
 from certboost._evidence import check_share
 
-_MAX_ERRORS = 1_000_000
+_MAX_ERRORS = 3_000_000
 _MAX_ROWS = 1e14
 
 
@@ -128,7 +128,11 @@ def _enough_rows(error: float, target: float, delta: float, power: float) -> flo
 
 
 def _at_most(errors: Floats, n: Floats, p: float) -> Floats:
-    tail = scipy.special.betaincc(errors + 1, np.maximum(n - errors, 1), p)
+    right = np.maximum(n - errors, 1)
+    if p > 1e-4:
+        tail = scipy.special.betainc(right, errors + 1, 1 - p)
+    else:  # Several times slower, but 1 - p would lose digits.
+        tail = scipy.special.betaincc(errors + 1, right, p)
     return np.asarray(np.where(errors >= n, 1.0, tail))
 
 

@@ -55,5 +55,5 @@ def command(count: int, n: int, models: int, thresholds: int, delta: float, as_j
     print_paragraph(
         f"Assumed: the rows are independent draws from that population, and the models (M = "
         f"{models:,}) and thresholds (J = {thresholds:,}) were fixed before they were seen. For "
-        "θ ≥ 0, a bound on P(yF ≤ θ) also bounds the error."
+        "a threshold of 0 or more, this bounds the error too."
     )
