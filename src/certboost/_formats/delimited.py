@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import charset_normalizer
 import clevercsv
@@ -16,6 +17,7 @@ from certboost._formats.grid import Grid
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|", " "]
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_PADDING = re.compile(r"(?<=[,;\t| ]) +| +(?=[,;\t|])")
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 50_000
 _CELLS_AT_ONCE = 2**18
@@ -31,7 +33,8 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
             f"The file is not Parquet, a workbook, or text in {tried}. If it is text, name its "
             "encoding with --encoding."
         )
-    return str(best), best.encoding
+    # Fixed-width exports pad with NULs, and joined files have a byte-order mark for each part.
+    return str(best).replace("\0", "").replace("\ufeff", ""), best.encoding
 
 
 def split(text: str, separator: str | None) -> tuple[Grid, str]:
@@ -41,29 +44,45 @@ def split(text: str, separator: str | None) -> tuple[Grid, str]:
     if dialect is None:
         raise InputError("Cannot tell what separates the columns. Name it with --separator.")
     separator = separator or dialect.delimiter or ","
-    csv.field_size_limit(2**31 - 1)
-    # The csv module is used because it tells each row's width and line, so none is padded unseen.
-    reader = csv.reader(
-        _lines(text),
-        delimiter=separator,
-        quotechar="'" if dialect.quotechar == "'" else '"',
-        escapechar="\\" if dialect.escapechar == "\\" else None,
-        skipinitialspace=True,
-    )
-    parts, widths, last_lines = [], [], [0]
+    quote = "'" if dialect.quotechar == "'" else '"'
+    escape = "\\" if dialect.escapechar == "\\" else None
+    parts, widths, lines = [], [], []
     cells: list[str] = []
-    for row in reader:
+    for line, row in _rows(text, delimiter=separator, quotechar=quote, escapechar=escape):
         if separator == " " and row and not row[-1]:
             row.pop()
         cells += row
         widths.append(len(row))
-        last_lines.append(reader.line_num)
+        lines.append(line)
         if len(cells) >= _CELLS_AT_ONCE:
             parts.append(_unpadded(cells))
             cells = []
-    lines = np.array(last_lines[:-1], dtype=np.int64) + 1
-    grid = Grid(pl.concat([*parts, _unpadded(cells)]), np.array(widths, np.int64), lines, "line")
-    return grid, separator
+    every_cell = pl.concat([*parts, _unpadded(cells)])
+    return Grid(every_cell, np.array(widths, np.int64), np.array(lines), "line"), separator
+
+
+def _rows(text: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+    """Each row and its first line. Unlike polars, the csv module never pads a short row unseen."""
+    csv.field_size_limit(2**31 - 1)
+    taken: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for line in _lines(text):
+            taken.append(line)
+            yield line
+
+    number = 1
+    for row in csv.reader(lines(), skipinitialspace=True, **dialect):
+        if len(taken) > 1:
+            try:  # A stray quote mark would swallow the rows after it.
+                next(csv.reader(taken, skipinitialspace=True, strict=True, **dialect))
+            except csv.Error:
+                raise InputError(
+                    f"A quote mark in line {number} is not closed. Close it or delete it."
+                ) from None
+        yield number, row
+        number += len(taken)
+        taken.clear()
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -71,9 +90,10 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _sample(text: str) -> str:
+    """The first lines, without the padding that could pass for a separator."""
     lines, size = [], 0
     for line in islice(filter(str.strip, _lines(text)), _SAMPLE_LINES):
-        lines.append(line.rstrip("\r\n"))
+        lines.append(_PADDING.sub("", line.strip(" \r\n")))
         size += len(line)
         if size > _SAMPLE_CHARACTERS and len(lines) > 1:
             break
@@ -81,4 +101,4 @@ def _sample(text: str) -> str:
 
 
 def _unpadded(cells: list[str]) -> pl.Series:
-    return pl.Series(cells, dtype=pl.String).str.strip_chars().str.strip_chars("\0\ufeff")
+    return pl.Series(cells, dtype=pl.String).str.strip_chars()

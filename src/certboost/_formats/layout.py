@@ -170,7 +170,7 @@ def _check_widths(grid: Grid, body: Ints, header: list[str] | None) -> int:
     odd = body[widths != usual]
     if len(odd):
         n_cells = grid.widths[odd[0]]
-        remedy = "Look for a missing value, or a separator or quote mark inside a value."
+        remedy = "Look for a lost cell or an unquoted separator, or name the right --separator."
         if odd[0] == body[-len(odd)] and n_cells < usual and len(odd) < len(body):
             remedy = f"If the file ends with notes, pass --skip-footer {len(odd)}."
         raise InputError(

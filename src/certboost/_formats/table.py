@@ -116,16 +116,14 @@ def _read_workbook(
             layout = _find_layout(grid, reading, expected)
         except InputError as error:
             raise InputError(" ".join([str(error), *notes])) from None
-        typed = sheet.typed_columns(layout.body, len(grid.widths))
+        columns: list[Any] = [grid.column(j, layout.body) for j in range(len(layout.names))]
+        for j, cells in sheet.typed_columns(layout.body, columns).items():
+            columns[j] = from_polars(cells, layout.names[j])
     except FastExcelError as error:
         raise InputError(
             f"The file is not a workbook that can be read ({str(error).splitlines()[0]}). Unpack "
             "it if it is a zip archive, or save it again without a password."
         ) from None
-    columns: list[Any] = [grid.column(j, layout.body) for j in range(len(layout.names))]
-    for j, cells in typed.items():
-        if j < len(columns) and 0 < cells.count() == columns[j].count():
-            columns[j] = from_polars(cells, layout.names[j])
     reading = replace(reading, notation=replace(reading.notation, in_workbook=True))
     origin = Origin(grid.lines[layout.body])
     return _assemble(layout, columns, origin, reading), notes + layout.notes

@@ -11,7 +11,7 @@ from certboost._arrays import Ints
 from certboost._errors import InputError
 from certboost._formats.grid import Grid
 from certboost._formats.layout import TOP_ROWS, count_expected
-from certboost._schema.spelling import listing, match, quote
+from certboost._schema.spelling import MISSING, listing, match, quote
 
 
 class Sheet:
@@ -41,15 +41,15 @@ class Sheet:
         by_row = by_column.gather(np.arange(n_rows * width).reshape(width, n_rows).T.ravel())
         return Grid(by_row, np.full(n_rows, width), np.arange(1, n_rows + 1), "row")
 
-    def typed_columns(self, body: Ints, n_rows: int) -> dict[int, pl.Series]:
-        """The columns whose cells are all stored as numbers or truth values, by position."""
-        skipped = np.setdiff1d(np.arange(n_rows), body).tolist()
-        frame = self._load(self.name, skip_rows=skipped, schema_sample_rows=None)
-        return {
-            j: cells
-            for j, cells in enumerate(frame)
-            if (cells.dtype.is_numeric() or cells.dtype == pl.Boolean) and len(cells) == len(body)
-        }
+    def typed_columns(self, body: Ints, columns: list[pl.Series]) -> dict[int, pl.Series]:
+        """Those of the text `columns` that the sheet stores as numbers or truth values."""
+        likely = [j for j, cells in enumerate(columns) if _spells_numbers(cells)]
+        if not likely:
+            return {}
+        span = {"skip_rows": int(body[0]), "n_rows": int(body[-1] - body[0]) + 1}
+        frame = self._load(self.name, use_columns=likely, schema_sample_rows=None, **span)
+        pairs = zip(likely, frame[body - body[0]], strict=True)
+        return {j: cells for j, cells in pairs if cells.dtype != pl.String}
 
     def _load(self, name: str, **options: Any) -> pl.DataFrame:
         return pl.DataFrame(self._book.load_sheet(name, header_row=None, **options))
@@ -65,3 +65,11 @@ def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     text = numbers.cast(pl.String).zip_with(rounded, text).str.strip_chars()
     return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
+
+
+def _spells_numbers(cells: pl.Series) -> bool:
+    present = cells.filter(~cells.is_in(list(MISSING)))
+    readable = present.cast(pl.Float64, strict=False).is_not_null() | present.is_in(
+        ["true", "false"]
+    )
+    return len(present) > 0 and readable.all()

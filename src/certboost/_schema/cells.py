@@ -45,7 +45,7 @@ def from_pandas(series: Any, name: str) -> Any:
     if series.dtype.name == "category":
         levels, codes = from_pandas(series.cat.categories.to_series(), name), series.cat.codes
         return _gather(levels, codes.to_numpy())
-    if series.dtype.kind == "M" and getattr(series.dt, "tz", None) is not None:
+    if getattr(series.dtype, "tz", None) is not None:
         series = series.dt.tz_convert(None)
     if isinstance(series.dtype, np.dtype):
         return from_numpy(series.to_numpy(), name)

@@ -67,6 +67,8 @@ class Column:
         values, stray = self.parse(kind)
         if stray.any():
             others = f" ({stray.sum():,} such cells in all)" if stray.sum() > 1 else ""
+            if len(stray) > 1 and np.isnan(values).all():
+                remedy = remedy or f"The model was trained on {kind}s in this column."
             remedy = remedy or f"Correct it, or {self.how_to_mark_missing}."
             raise self._fault(self._first(stray), f"is not a {kind}{others}. {remedy}")
         if doubt := self._parsed(kind).doubt:
