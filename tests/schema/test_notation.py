@@ -53,7 +53,7 @@ def test_every_digit_of_a_float_survives():
 
 @pytest.mark.parametrize("cell", ["14.6 9", "about 3", "1,5", "1.2.3", "12%", "#DIV/0!", "true"])
 def test_a_stray_cell_is_named_with_its_line(cell):
-    with pytest.raises(InputError, match="line 4: .* is not a number") as error:
+    with pytest.raises(InputError, match=r"line 4: .* is not a number") as error:
         read("number", ["1.5", "2.5", cell])
     assert repr(cell) in str(error.value)
 
@@ -96,7 +96,7 @@ def test_times_of_day():
 
 def test_an_unclear_date_is_settled_by_its_column_or_by_the_option():
     march, april = days(2020, 3, 4), days(2020, 4, 3)
-    with pytest.raises(InputError, match="'03/04/2020' could be day first .* --dates dmy"):
+    with pytest.raises(InputError, match=r"'03/04/2020' could be day first .* --dates dmy"):
         read("date", ["01/01/2020", "03/04/2020"])
     assert read("date", ["03/04/2020"], day_first=False)[0] == march
     assert read("date", ["03/04/2020"], day_first=True)[0] == april

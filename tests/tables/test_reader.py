@@ -170,7 +170,7 @@ def test_sheets_are_chosen_by_name_or_number():
     book = workbook(old=ROWS[:3], new=ROWS)
     assert read_table(book, Reading())[1] == ["Read sheet 'old'; --sheet chooses 'new'."]
     assert len(read(book, sheet="new").X) == len(read(book, sheet="2").X) == 3
-    with pytest.raises(InputError, match="no sheet 'next'. Choose from 'old', 'new'"):
+    with pytest.raises(InputError, match=r"no sheet 'next'\. Choose from 'old', 'new'"):
         read(book, sheet="next")
 
 

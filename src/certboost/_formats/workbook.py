@@ -19,6 +19,7 @@ class Sheet:
 
     def __init__(self, data: bytes, name: str | None, expected: Sequence[str]) -> None:
         self._book = fastexcel.read_excel(data)
+        self._columns: list[str] = []
         names = self._book.sheet_names
         if name is None:
             self.name = (
@@ -36,6 +37,7 @@ class Sheet:
         text = self._load(self.name, dtypes="string", skip_rows=0).fill_null("")
         exact = self._load(self.name, dtypes="float", skip_rows=0)
         n_rows, width = text.shape
+        self._columns = text.columns
         columns = [_in_full(cells, numbers) for cells, numbers in zip(text, exact, strict=True)]
         by_column = pl.concat(columns) if columns else pl.Series(dtype=pl.String)
         by_row = by_column.gather(np.arange(n_rows * width).reshape(width, n_rows).T.ravel())
@@ -47,7 +49,8 @@ class Sheet:
         if not likely:
             return {}
         span = {"skip_rows": int(body[0]), "n_rows": int(body[-1] - body[0]) + 1}
-        frame = self._load(self.name, use_columns=likely, schema_sample_rows=None, **span)
+        names = [self._columns[j] for j in likely]
+        frame = self._load(self.name, use_columns=names, schema_sample_rows=None, **span)
         pairs = zip(likely, frame[body - body[0]], strict=True)
         return {j: cells for j, cells in pairs if cells.dtype != pl.String}
 

@@ -91,7 +91,7 @@ def _decimal_mark(
     if n_comma > n_point:
         # Beside text with decimal commas, a workbook's 1.234 may be text or a stored number.
         pointed = (unclear & text.str.contains(".", literal=True)).arg_true()
-        in_doubt = notation.in_workbook and len(pointed)
+        in_doubt = notation.in_workbook and len(pointed) and not text.str.contains(r"\..*,").any()
         return ",", _doubt(text, pointed[0]) if in_doubt else None, "decimal comma"
     if n_point or not unclear.any():
         return ".", None, ""
