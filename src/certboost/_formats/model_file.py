@@ -32,6 +32,10 @@ _READ_BY_PEOPLE = ("certificate", "origin", "settings")
 _JSON_TYPES: dict[type, Any] = {np.int32: list[int], np.float64: list[float], np.bool_: list[bool]}
 
 
+class EditedFile(InputError):
+    """A model file that can be read, but is not as it was written."""
+
+
 @dataclass(frozen=True, eq=False)
 class SavedModel:
     """A model with its certificate, the way to recount that, and a profile of the counted rows."""
@@ -113,7 +117,7 @@ def decode_model(data: bytes, name: str) -> SavedModel:
         return _build(msgspec.convert(document, _Contents, str_keys=True))
     except (ValueError, OverflowError, RecursionError, msgspec.ValidationError, Refused) as error:
         reason = str(error).rstrip(".")
-        raise InputError(f"{name} was edited or damaged: {reason}. {_RESTORE}") from error
+        raise EditedFile(f"{name} was edited or damaged: {reason}. {_RESTORE}") from error
 
 
 def checksum(document: dict[str, Any]) -> str:

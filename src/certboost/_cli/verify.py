@@ -1,0 +1,88 @@
+"""`certboost verify`: count a saved certificate again from the original data."""
+
+import click
+
+from certboost._certification.printing import headline
+from certboost._cli.layout import print_paragraph
+from certboost._cli.output import json_option, print_json, progress_bar
+from certboost._cli.tables import DATA, read_labelled, table_options
+from certboost._formats.model_file import EditedFile, SavedModel, read_model
+from certboost._formats.table import Reading
+from certboost._workflow.verify import LabelledRows, find_mismatches, recountable
+
+target_option = click.option(
+    "--target", metavar="COL", help="The column of labels, if the model does not name it."
+)
+group_option = click.option(
+    "--group", metavar="COL", help="The column of groups, if the model does not name it."
+)
+
+
+@click.command("verify")
+@click.argument("model", type=click.Path(exists=True, dir_okay=False))
+@click.argument("data", type=DATA)
+@target_option
+@group_option
+@json_option
+@table_options
+@click.pass_context
+def command(
+    context: click.Context,
+    *,
+    model: str,
+    data: str,
+    target: str | None,
+    group: str | None,
+    as_json: bool,
+    reading: Reading,
+) -> None:
+    """Recount the certificate in MODEL from DATA, the whole table that it was fitted to.
+
+    Exit status 1 means that the model, the rows or a figure does not match.
+
+    \b
+    Example:
+      certboost verify model.json loans.csv
+    """
+    try:
+        saved = read_model(model)
+    except EditedFile as error:
+        saved, mismatches = None, [str(error)]
+    else:
+        group = group or recountable(saved)[1].group
+        found = read_labelled(data, reading, saved.model.schema, target, group)
+        with progress_bar():
+            rows = LabelledRows.of(saved.model, found.X, found.y, found.groups)
+            mismatches = find_mismatches(saved, rows)
+    if as_json:
+        certificate = None if mismatches or saved is None else recountable(saved)[0].to_dict()
+        print_json(
+            {"verified": not mismatches, "mismatches": mismatches, "certificate": certificate}
+        )
+    elif mismatches or saved is None:
+        click.echo("NOT VERIFIED")
+        for mismatch in mismatches:
+            print_paragraph(mismatch, "  ")
+    else:
+        _print_verified(saved)
+    context.exit(1 if mismatches else 0)
+
+
+def _print_verified(saved: SavedModel) -> None:
+    certificate, origin = recountable(saved)
+    n = f"{certificate.n:,}"
+    count = (
+        f"a mean error of {certificate.observed_error:.1%} over {n} groups"
+        if certificate.n_errors is None
+        else f"{certificate.n_errors:,} wrong of {n}"
+    )
+    click.echo("VERIFIED")
+    print_paragraph(headline(certificate))
+    click.echo(
+        f"\n  Model    matches its hash, {saved.model.digest[:16]}\n"
+        f"  Rows     all {origin.n_rows:,} match, in order\n"
+        f"  Figures  {count}, and every bound, are as stored\n"
+    )
+    print_paragraph("A recount cannot check what the certificate assumes:")
+    for assumption in certificate.assumptions:
+        print_paragraph(assumption, "  ")
