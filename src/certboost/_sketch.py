@@ -77,6 +77,18 @@ def merge_sketches(parts: Sequence[RowSketch]) -> RowSketch:
     return _smallest(n_rows, distinct, np.bincount(which, counts).astype(np.int64), total)
 
 
+def widen_sketch(old: RowSketch, new: RowSketch) -> RowSketch:
+    """The sketch of two sets of rows that may overlap. A row that is in both counts once."""
+    merged = merge_sketches([old, new])
+    hashes, summed = merged.arrays()
+    counts = np.zeros_like(summed)
+    for own, own_counts in old.arrays(), new.arrays():
+        at = np.searchsorted(hashes, own[own <= hashes[-1]])
+        counts[at] = np.maximum(counts[at], own_counts[: len(at)])
+    n_rows = max(round(merged.n_rows * int(counts.sum()) / int(summed.sum())), len(counts))
+    return old if old == new else _smallest(n_rows, hashes, counts, new.total)
+
+
 def measure_overlap(sketch: RowSketch, X: Matrix, y: Ints) -> Overlap:
     """Test whether the rows repeat the sketched ones more often than fresh rows would.
 

@@ -223,6 +223,11 @@ def _with_all_classes(readout: Readout, labels: Any) -> tuple[Readout, Ints]:
         )
     if any(isinstance(label, float) and label % 1 for label in classes[len(observed) :]):
         raise InputError("The predictions look like scores. Pass them to certify_scores.")
+    if len(observed) > 1 and len(classes) == len(observed) + len(readout.classes):
+        raise InputError(
+            f"No prediction ({listing(readout.classes)}) is among the labels ({listing(observed)}). "
+            "Spell both alike."
+        )
     classes.sort()
     predicted = index_labels(np.array(readout.classes, object), classes)[readout.predicted]
     widened = replace(readout, classes=tuple(classes), predicted=predicted)
