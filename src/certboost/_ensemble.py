@@ -9,6 +9,9 @@ import numpy as np
 
 from certboost._arrays import Bools, Floats, Ints, Matrix
 from certboost._kernels import predict
+from certboost._kernels.compile import read_only
+from certboost._stumps import as_steps
+from certboost._threads import Threads, even_ranges
 
 # The threshold of a split that only asks whether a value is missing.
 EVERY_NUMBER = float(np.finfo(np.float64).max)
@@ -110,12 +113,33 @@ class Ensemble:
     def levels_of(self, node: int) -> Ints:
         return self.levels[self.level_start[node] : self.level_start[node + 1]]
 
-    def scores(self, X: Matrix) -> Floats:
+    @cached_property
+    def _steps(self) -> tuple[Floats, predict.Steps]:
+        return as_steps(self)
+
+    def scores(self, X: Matrix, n_jobs: int | None = 1) -> Floats:
         """The scores of encoded rows, shape (n, n_outputs)."""
         scores = np.zeros((X.shape[0], self.n_outputs))
-        for rows, block, nodes in self._blocks(X):
-            roots = self.tree_start[:-1]
-            predict.add_trees(block, roots, nodes, self.points, self.output, scores[rows])
+        if as_stumps := self.only_stumps:
+            base, (features, *steps) = self._steps
+            scores += base
+            if not isinstance(X, np.ndarray):
+                features = np.searchsorted(self.used_features, features)
+
+        def add(part: tuple[int, int]) -> None:
+            own = slice(*part)
+            for rows, block, nodes in self._blocks(X[own]):
+                if as_stumps:
+                    functions: Any = features, *steps
+                    buffer = np.empty((2, predict.BLOCK))
+                    predict.add_steps(block, functions, buffer, scores[own][rows])
+                else:
+                    trees = self.tree_start[:-1], nodes, self.points, self.output
+                    predict.add_trees(block, *trees, scores[own][rows])
+
+        work = len(scores) * (self.n_trees / 10 if as_stumps else self.n_trees * 5)
+        with Threads(n_jobs) as threads:
+            threads.map(add, even_ranges(len(scores), threads.count if threads.shares(work) else 1))
         return scores
 
     def staged_scores(self, X: Matrix) -> Iterator[Floats]:
@@ -147,23 +171,16 @@ class Ensemble:
         """Dense blocks of rows. Sparse rows are unpacked a few at a time, used columns only."""
         rest = self.threshold, self.missing_left, self.left, self.level_start, self.levels
         if isinstance(X, np.ndarray):
-            yield slice(None), _read_only(X), (self.feature, *rest)
+            yield slice(None), read_only(X), (self.feature, *rest)
             return
         used = self.used_features
         feature = np.where(self.feature < 0, -1, np.searchsorted(used, self.feature))
-        nodes = (_read_only(feature.astype(np.int32)), *rest)
+        nodes = (read_only(feature.astype(np.int32)), *rest)
         X = X[:, used]
         step = max(1, _CELLS_AT_ONCE // max(1, len(used)))
         for start in range(0, X.shape[0], step):
             rows = slice(start, start + step)
-            yield rows, _read_only(X[rows].toarray()), nodes
-
-
-def _read_only(array: Any) -> Any:
-    """One array type for the kernels, which would compile again for each other one."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
+            yield rows, read_only(X[rows].toarray()), nodes
 
 
 def join(parts: Sequence[Ensemble]) -> Ensemble:

@@ -58,9 +58,9 @@ class Model:
             digest.update(array.astype(array.dtype.newbyteorder("<")).tobytes())
         return digest.hexdigest()
 
-    def scores(self, X: Any) -> Floats:
+    def scores(self, X: Any, n_jobs: int | None = 1) -> Floats:
         """The scores of rows as the user holds them, shape (n, n_outputs)."""
-        return self.ensemble.scores(self.schema.encode(X))
+        return self.ensemble.scores(self.schema.encode(X), n_jobs)
 
     def labels(self, scores: Floats) -> Any:
         return self.schema.class_array[predicted_classes(scores)]

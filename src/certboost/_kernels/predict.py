@@ -3,11 +3,13 @@
 import numpy as np
 
 from certboost._arrays import Bools, Floats, Ints
-from certboost._kernels.compile import inline, kernel
+from certboost._kernels.compile import inline, lean_kernel
 
 Nodes = tuple[Ints, Floats, Bools, Ints, Ints, Ints]
 
-_BLOCK = 256
+Steps = tuple[Ints, Ints, Ints, Floats, Floats, Floats, Bools]
+
+BLOCK = 128
 
 
 @inline
@@ -34,19 +36,68 @@ def _leaf_of(X: Floats, row: int, node: int, nodes: Nodes) -> int:
     return node
 
 
-@kernel
+@lean_kernel
 def find_leaves(X: Floats, roots: Ints, nodes: Nodes, leaves: Ints) -> None:
     for row in range(len(X)):
         for tree in range(len(roots)):
             leaves[row, tree] = _leaf_of(X, row, roots[tree], nodes)
 
 
-@kernel
+@lean_kernel
 def add_trees(
     X: Floats, roots: Ints, nodes: Nodes, value: Floats, output: Ints, scores: Floats
 ) -> None:
-    for start in range(0, len(X), _BLOCK):
+    for start in range(0, len(X), BLOCK):
         for root in roots:
-            for row in range(start, min(start + _BLOCK, len(X))):
+            for row in range(start, min(start + BLOCK, len(X))):
                 leaf = _leaf_of(X, row, root, nodes)
                 scores[row, output[leaf]] += value[leaf]
+
+
+@lean_kernel
+def add_steps(X: Floats, steps: Steps, buffer: Floats, scores: Floats) -> None:
+    """Add step functions, a block of rows at a time, so that each comparison covers many rows.
+
+    Function `s` reads `feature[s]` and adds to `output[s]`. Its steps, from `starts[s]`, are a
+    multiple of four. On levels, `rises` is a table of what each level adds.
+    """
+    feature, output, starts, thresholds, rises, missing_rise, on_levels = steps
+    for start in range(0, len(X), BLOCK):
+        block = X[start : start + BLOCK]
+        values, sums = buffer[0, : len(block)], buffer[1, : len(block)]
+        for s in range(len(feature)):
+            if s == 0 or output[s] != output[s - 1]:
+                for row in range(len(block)):
+                    sums[row] = scores[start + row, output[s]]
+            column = np.uint64(feature[s])
+            for row in range(len(block)):
+                values[row] = block[row, column]
+            own = slice(starts[s], starts[s + 1])
+            if on_levels[s]:
+                _add_levels(values, rises[own], sums)
+            else:
+                _add_rises(values, thresholds[own], rises[own], missing_rise[s], sums)
+            if s == len(feature) - 1 or output[s] != output[s + 1]:
+                for row in range(len(block)):
+                    scores[start + row, output[s]] = sums[row]
+
+
+@inline
+def _add_levels(values: Floats, table: Floats, sums: Floats) -> None:
+    for row in range(len(values)):
+        sums[row] += table[int(values[row])] if 0 <= values[row] < len(table) else 0.0
+
+
+@inline
+def _add_rises(
+    values: Floats, thresholds: Floats, rises: Floats, missing_rise: float, sums: Floats
+) -> None:
+    for at in range(0, len(thresholds), 4):
+        t0, t1, t2, t3 = thresholds[at], thresholds[at + 1], thresholds[at + 2], thresholds[at + 3]
+        r0, r1, r2, r3 = rises[at], rises[at + 1], rises[at + 2], rises[at + 3]
+        if_missing = 0.0 if at else missing_rise
+        for row in range(len(values)):
+            x = values[row]
+            low = (r0 if x > t0 else 0.0) + (r1 if x > t1 else 0.0)
+            high = (r2 if x > t2 else 0.0) + (r3 if x > t3 else 0.0)
+            sums[row] += if_missing if np.isnan(x) else low + high

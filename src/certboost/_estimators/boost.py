@@ -1,0 +1,257 @@
+"""AdaBoost and its family, as a scikit-learn classifier."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from certboost._arrays import Floats, Ints, Matrix
+from certboost._ensemble import Ensemble, join
+from certboost._errors import CertboostWarning, InputError
+from certboost._estimators import options
+from certboost._estimators.boosted import BoostedModel
+from certboost._limits import MAX_DEPTH, MAX_ROUNDS
+from certboost._model import History, Model
+from certboost._schema import Schema, as_labels, learn_schema
+from certboost._sketch import sketch_rows, widen_sketch
+from certboost._threads import Threads
+from certboost._training.fit import TrainingSet
+from certboost._training.settings import Settings, check_whole
+from certboost._training.stopping import Validation, advance_while_improving, set_aside
+
+
+class BoostClassifier(BoostedModel):
+    """Boosted stumps or trees. The defaults are textbook AdaBoost, with exact splits.
+
+    Parameters
+    ----------
+    algorithm : {"discrete", "real", "gentle", "logit", "arc-gv"}
+        With more than two classes, ``"discrete"`` is SAMME, and the real-valued rules grow a tree
+        for each class in each round. ``"arc-gv"`` needs two classes.
+    n_estimators : int
+        The most rounds to run.
+    learning_rate : float
+        Multiplies each step. Above 0 and below 2.
+    max_depth : int or None
+        1 grows stumps. None is the limit, 16.
+    max_leaf_nodes : int or None
+        If set, the split with the largest gain is taken first, until a tree has this many leaves.
+    min_samples_leaf : int
+        The fewest rows in a leaf, whatever their weights.
+    criterion : {"loss", "gini"}
+        ``"loss"`` takes the split that lowers the algorithm's own loss most.
+    max_bins : "auto" or int
+        ``"auto"`` is exact for stumps, and 255 bins for deeper trees.
+    categorical_features : "from_dtype", None, or a list of names, positions or booleans
+        Columns to split by sets of levels. Text columns always are.
+    class_weight : None, "balanced" or dict
+        Multiplies the sample weights. All outputs then describe the weighted problem.
+    monotonic_cst : None, list or dict
+        1 or -1 for each feature along which the score may only rise or only fall, else 0.
+    n_iter_no_change : int or None
+        If set, stop when this many rounds have not improved the validation rows' Brier score, and
+        keep the rounds up to the best.
+    validation_fraction : float
+        The share of rows that early stopping sets aside.
+    warm_start : bool
+        Whether `fit` adds rounds, up to `n_estimators`, to the fitted model.
+    row_sketch : bool
+        Whether to keep a few row hashes, so that `certify` can refuse the training rows.
+    n_jobs : int or None
+        Threads; -1 is all cores. The model does not depend on it.
+    random_state : None, int or RandomState
+        Draws the validation rows. Nothing else is random.
+    verbose : bool
+        Whether to print progress to standard error.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    n_estimators_ : int
+        The rounds that were kept.
+    estimator_weights_, estimator_errors_ : ndarray of shape (n_estimators_,)
+        Each round's largest absolute output (β for ``"discrete"``), and its weighted error ε.
+    history_ : list of dict
+        Each round's stump, error, weight and mean training loss.
+    stop_reason_ : str
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each round's weight, shared among its splits by their gain. Sums to 1 if there is a split.
+
+    Examples
+    --------
+    >>> from certboost import BoostClassifier
+    >>> X, y = [[1], [2], [3], [4], [5]], ["no", "no", "yes", "no", "yes"]
+    >>> model = BoostClassifier(n_estimators=3).fit(X, y)
+    >>> model.estimator_errors_.round(3).tolist()
+    [0.2, 0.125, 0.214]
+    >>> model.predict([[3], [4]]).tolist()
+    ['yes', 'no']
+    """
+
+    def __init__(
+        self,
+        *,
+        algorithm: str = "discrete",
+        n_estimators: int = 200,
+        learning_rate: float = 1.0,
+        max_depth: int | None = 1,
+        max_leaf_nodes: int | None = None,
+        min_samples_leaf: int = 1,
+        criterion: str = "loss",
+        max_bins: int | str = "auto",
+        categorical_features: Any = "from_dtype",
+        class_weight: Any = None,
+        monotonic_cst: Any = None,
+        n_iter_no_change: int | None = None,
+        validation_fraction: float = 0.2,
+        warm_start: bool = False,
+        row_sketch: bool = True,
+        n_jobs: int | None = -1,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.algorithm = algorithm
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.max_leaf_nodes = max_leaf_nodes
+        self.min_samples_leaf = min_samples_leaf
+        self.criterion = criterion
+        self.max_bins = max_bins
+        self.categorical_features = categorical_features
+        self.class_weight = class_weight
+        self.monotonic_cst = monotonic_cst
+        self.n_iter_no_change = n_iter_no_change
+        self.validation_fraction = validation_fraction
+        self.warm_start = warm_start
+        self.row_sketch = row_sketch
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on an array, a sparse matrix or a frame. Rows of weight 0 are left out."""
+        settings = self._settings()
+        before: Model | None = getattr(self, "model_", None) if self.warm_start else None
+        labels = as_labels(y)
+        if before:
+            self._check_warm_start(before)
+            schema = before.schema
+        else:
+            named = y if hasattr(y, "name") else labels
+            schema = learn_schema(X, named, categorical=self.categorical_features)
+        encoded, classes = schema.encode(X), schema.encode_labels(labels)
+        if encoded.shape[0] != len(classes):
+            raise InputError(
+                f"X has {encoded.shape[0]:,} rows and y {len(classes):,}. Pass a label for each row."
+            )
+        weights = options.row_weights(sample_weight, self.class_weight, classes, schema)
+        options.check_weighted_classes(weights, classes)
+        settings = replace(settings, directions=options.directions(self.monotonic_cst, schema))
+        settings.check_problem(len(schema.classes))
+        with options.progress(self.verbose):
+            ensemble, history = self._train(encoded, classes, weights, schema, settings, before)
+            sketch = sketch_rows(encoded, classes) if self.row_sketch else None
+        if before:
+            old = before.history
+            ensemble = join([before.ensemble, ensemble])
+            errors, losses = old.errors + history.errors, old.log_losses + history.log_losses
+            history = History(errors, losses, history.stop_reason)
+            sketch = sketch and before.sketch and widen_sketch(before.sketch, sketch)
+        if not ensemble.n_rounds:
+            warnings.warn(
+                f"No learner is better than chance on these rows, so the model always predicts "
+                f"{schema.classes[0]!r}. If the features act only together, raise max_depth.",
+                CertboostWarning,
+                stacklevel=2,
+            )
+        self.model_ = Model(schema, ensemble, history, self._recorded(), sketch)
+        return self
+
+    def _train(
+        self,
+        X: Matrix,
+        y: Ints,
+        weights: Floats | None,
+        schema: Schema,
+        settings: Settings,
+        before: Model | None,
+    ) -> tuple[Ensemble, History]:
+        """The new rounds alone."""
+        so_far, rows = before.ensemble if before else None, None
+        n_rounds = settings.n_rounds - (so_far.n_rounds if so_far else 0)
+        if self.n_iter_no_change:
+            random = check_random_state(self.random_state)
+            rows, aside = set_aside(y, weights, self.validation_fraction, random)
+            validation = Validation(X[aside], y[aside], None if weights is None else weights[aside])
+        with Threads(self.n_jobs) as threads:
+            problem = len(schema.classes), schema.n_levels, settings.bin_limit
+            run = TrainingSet(X, y, *problem, threads, weights, rows).start(settings, so_far)
+            if self.n_iter_no_change:
+                return advance_while_improving(
+                    run, n_rounds, self.n_iter_no_change, validation, so_far
+                )
+            return run.advance(n_rounds), run.history
+
+    def _settings(self) -> Settings:
+        if self.n_iter_no_change is not None:
+            check_whole("n_iter_no_change", self.n_iter_no_change, 1, MAX_ROUNDS)
+            share: Any = self.validation_fraction
+            if not isinstance(share, Real) or not 0 < self.validation_fraction < 1:
+                raise InputError(f"validation_fraction is {share!r}. Use a share between 0 and 1.")
+        max_bins: Any = None if self.max_bins == "auto" else self.max_bins
+        return Settings(
+            algorithm=self.algorithm,
+            n_rounds=self.n_estimators,
+            learning_rate=self.learning_rate,
+            max_depth=MAX_DEPTH if self.max_depth is None else self.max_depth,
+            max_leaves=self.max_leaf_nodes,
+            min_rows=self.min_samples_leaf,
+            criterion=self.criterion,
+            max_bins=max_bins,
+            n_jobs=self.n_jobs,
+        )
+
+    def _check_warm_start(self, before: Model) -> None:
+        if self.n_estimators < before.ensemble.n_rounds:
+            raise InputError(
+                f"n_estimators is {self.n_estimators}, but the model has "
+                f"{before.ensemble.n_rounds} rounds already. Raise it, or set warm_start=False."
+            )
+        if before.settings.get("algorithm", self.algorithm) != self.algorithm:
+            raise InputError(
+                f"The model was trained with algorithm={before.settings['algorithm']!r}, and a warm "
+                "start cannot change that. Set it back, or set warm_start=False."
+            )
+
+    def _recorded(self) -> dict[str, Any]:
+        """The parameters that shaped the model, as JSON values."""
+        recorded = {name: _plain(value) for name, value in vars(self).items() if name in _RECORDED}
+        if not isinstance(recorded["random_state"], int):
+            recorded["random_state"] = None
+        return recorded
+
+    @classmethod
+    def from_model(cls, model: Model) -> Self:
+        settings = {name: value for name, value in model.settings.items() if name in _RECORDED}
+        for name in "class_weight", "monotonic_cst":
+            if isinstance(settings.get(name), dict):
+                settings[name] = dict(settings[name]["pairs"])
+        estimator = cls(**settings)
+        estimator.model_ = model
+        return estimator
+
+
+_RECORDED = set(vars(BoostClassifier())) - {"n_jobs", "verbose", "warm_start"}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):  # JSON would turn its keys into text.
+        return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
+    if isinstance(value, np.generic):
+        return value.item()
+    return [_plain(item) for item in value] if np.ndim(value) else value

@@ -1,0 +1,110 @@
+"""Turn the options that speak of a user's labels and columns into arrays."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from certboost._arrays import Floats, Ints
+from certboost._errors import InputError
+from certboost._progress import listening
+from certboost._schema import Schema
+
+
+def row_weights(sample_weight: Any, class_weight: Any, y: Ints, schema: Schema) -> Floats | None:
+    """Each row's sample weight times its class's weight, or None if there are neither."""
+    if sample_weight is None and class_weight is None:
+        return None
+    weights = _checked("sample_weight", 1.0 if sample_weight is None else sample_weight, len(y))
+    if class_weight is not None:
+        weights = weights * _class_weights(class_weight, y, weights, schema)[y]
+    return weights
+
+
+def check_weighted_classes(weights: Floats | None, y: Ints) -> None:
+    if weights is not None and np.count_nonzero(np.bincount(y, weights)) < 2:
+        raise InputError(
+            "Only one class has rows with a weight above zero. Give weight to at least two classes."
+        )
+
+
+def _checked(name: str, given: Any, length: int) -> Floats:
+    """The weights, scaled by a power of two so that no sum of them overflows."""
+    try:
+        weights = np.asarray(given, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers: {error}.") from error
+    if weights.ndim and weights.shape != (length,):
+        raise InputError(
+            f"{name} has shape {weights.shape}. Pass one weight for each of {length:,} rows."
+        )
+    weights = np.broadcast_to(weights, length)
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise InputError(
+            f"{name} is {weights[bad[0]]} at position {bad[0]}. Weights must be finite, and not "
+            "negative."
+        )
+    if not weights.any():
+        raise InputError(f"Every {name} is zero. At least some weights must be above zero.")
+    return np.asarray(np.ldexp(weights, -np.frexp(weights.max())[1]))
+
+
+def _class_weights(class_weight: Any, y: Ints, weights: Floats, schema: Schema) -> Floats:
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        totals = np.bincount(y, weights, len(schema.classes))
+        return np.asarray(totals[totals > 0].min() / np.where(totals > 0, totals, 1))
+    if not isinstance(class_weight, Mapping):
+        raise InputError(
+            f"class_weight is {class_weight!r}. Use None, 'balanced', or a dict from label to weight."
+        )
+    unknown = [label for label in class_weight if label not in schema.classes]
+    # A fold may lack a class. That is told from a misspelling by the other classes all having weights.
+    if unknown and not all(label in class_weight for label in schema.classes):
+        raise InputError(
+            f"class_weight names {unknown[0]!r}, but the classes are {list(schema.classes)}. Use "
+            "those as its keys."
+        )
+    by_class = [class_weight.get(label, 1.0) for label in schema.classes]
+    return _checked("class_weight", by_class, len(by_class))
+
+
+def directions(monotonic_cst: Any, schema: Schema) -> tuple[int, ...] | None:
+    """-1, 0 or 1 for each feature, from a sequence of those or a dict by name or position."""
+    if monotonic_cst is None:
+        return None
+    given, n_features = monotonic_cst, len(schema.features)
+    if isinstance(given, Mapping):
+        if unknown := [
+            key for key in given if key not in schema.names and key not in range(n_features)
+        ]:
+            raise InputError(
+                f"monotonic_cst names {unknown[0]!r}, which is not a feature. Use column names, or "
+                f"positions from 0 to {n_features - 1}."
+            )
+        given = [given.get(name, given.get(at, 0)) for at, name in enumerate(schema.names)]
+    if np.shape(given) != (n_features,) or any(value not in (-1, 0, 1) for value in given):
+        raise InputError(
+            f"monotonic_cst is {monotonic_cst!r}. Give -1, 0 or 1 for each of the {n_features} "
+            "features, or a dict from feature to one of those."
+        )
+    for feature, direction in zip(schema.features, given, strict=True):
+        if direction and feature.kind == "category":
+            raise InputError(
+                f"monotonic_cst constrains {feature.name!r}, a category, whose levels have no order. "
+                "Give it 0, or turn it into a number."
+            )
+    return tuple(map(int, given))
+
+
+def progress(verbose: bool) -> AbstractContextManager[None]:
+    """If `verbose`, print a line to standard error at each tenth of each task."""
+    shown: set[tuple[str, int]] = set()
+
+    def show(task: str, done: int, total: int) -> None:
+        if (stage := (task, 10 * done // (total or 1))) not in shown:
+            shown.add(stage)
+            print(f"{task}: {done:,} of {total:,}" if total else task, file=sys.stderr)
+
+    return listening(show) if verbose else nullcontext()
