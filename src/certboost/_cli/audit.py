@@ -11,7 +11,7 @@ from certboost._evidence import ROWS
 from certboost.bounds._bands import BANDS
 
 
-class _CountOr(click.ParamType):
+class _CountOr(click.ParamType):  # type: ignore[type-arg]  # Generic only in the newest click.
     """A positive whole number, or one word."""
 
     name = "count"

@@ -20,7 +20,7 @@ from certboost._training.fit import train
 from certboost._training.settings import Settings
 from certboost._workflow.margin_search import boost_on_grid, checkpoints, vote_margins
 from certboost._workflow.pilot import draw_pilot
-from certboost._workflow.self_certified import PilotedRows
+from certboost._workflow.self_certified import PilotedRows, encode_by_pilot
 from certboost._workflow.votes import vote_weights
 
 Status = Literal["useful", "weak", "vacuous", "refused"]
@@ -73,8 +73,10 @@ def compare_bounds(
     if not len(test):
         raise InputError(f"A holdout of {holdout:g} leaves no test row. Raise it, or add rows.")
     pilot, counted = (rest[part] for part in draw_pilot(labels[rest], seed))
-    schema = learn_schema(take_rows(X, pilot), take_rows(y, pilot), classes=y)
-    encoded, classes, n_classes = schema.encode(X), schema.encode_labels(y), len(schema.classes)
+    schema = learn_schema(take_rows(X, pilot), take_rows(y, pilot), classes=take_rows(y, rest))
+    # A class that only the test rows have is -1, and always an error.
+    encoded, classes = encode_by_pilot(schema, X), schema.encode_labels(y, strict=False)
+    n_classes = len(schema.classes)
     if n_classes == 2:
         rows = PilotedRows.of(encoded, classes, schema, pilot, counted)
         ensemble, history = boost_on_grid(rows.grid, *rows.for_search(), n_rounds, 1.0)
@@ -96,7 +98,7 @@ def compare_bounds(
         for rounds in checkpoints(ensemble.n_rounds, 2)
     ]
     n_errors = _errors(ensemble.scores(encoded[test]), classes[test])
-    baseline = float(1 - np.bincount(classes[test]).max() / len(test))
+    baseline = float(1 - np.bincount(labels[test]).max() / len(test))
     one_model = Evidence(rows="held-out", predictors=1)
     held_out = partial(bounds.finite_class, n_errors, len(test), one_model, about="error")
     verdicts = [replace(_judge("Holdout", held_out, delta, baseline), rows="test")]

@@ -72,7 +72,7 @@ def fit_self_certified(
     most = _DEFAULT_ROUNDS[method] if n_rounds is None else check_whole("n_rounds", n_rounds, 1)
     pilot, counted = draw_pilot(_two_class_labels(X, y, method), seed)
     schema = learn_schema(take_rows(X, pilot), take_rows(y, pilot), categorical=categorical)
-    encoded, classes = schema.encode(X), schema.encode_labels(y)
+    encoded, classes = encode_by_pilot(schema, X), schema.encode_labels(y)
     rows = PilotedRows.of(encoded, classes, schema, pilot, counted)
     if method == "occam":
         ensemble, history = _integer_vote(rows, level, most)
@@ -99,6 +99,16 @@ def recount_self_certified(
     schema = model.schema
     rows = PilotedRows.of(schema.encode(X), schema.encode_labels(y), schema, pilot, counted)
     return _certificate(model, rows, method, float(delta), int(n_attempts))
+
+
+def encode_by_pilot(schema: Schema, X: Any) -> Matrix:
+    try:
+        return schema.encode(X)
+    except InputError as error:
+        raise InputError(
+            f"{error} Column types come from a few pilot rows. If this column holds categories, "
+            "name it in categorical_features or --categorical."
+        ) from None
 
 
 def _level(method: str, delta: float, n_attempts: int) -> float:

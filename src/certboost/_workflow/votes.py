@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,10 +18,11 @@ from certboost._workflow.pilot import Split
 Stump: TypeAlias = tuple[Split | None, float]
 
 
-def to_ensemble(stumps: Sequence[Stump], left_shares: Sequence[float]) -> Ensemble:
+def to_ensemble(stumps: Sequence[Stump], left_shares: Iterable[float]) -> Ensemble:
     """One tree for each stump. `left_shares` is the share of the rows that each sends left."""
     nodes: list[tuple[Any, ...]] = []
-    tree_start, levels, level_start = [0], [], [0]
+    levels: list[int] = []
+    tree_start, level_start = [0], [0]
     for (split, weight), share in zip(stumps, left_shares, strict=True):
         if split is not None:
             nodes.append((*split[:3], len(nodes) + 1, 0.0, 1.0, abs(weight)))
@@ -86,7 +87,7 @@ def points_card(points: dict[Split | None, int], schema: Schema) -> list[str]:
 
 
 def vote_weights(ensemble: Ensemble) -> Floats:
-    return np.abs(np.array(list(merged_vote(ensemble).values())))
+    return np.array([abs(weight) for weight in merged_vote(ensemble).values()])
 
 
 def _split_at(ensemble: Ensemble, node: int) -> Split:

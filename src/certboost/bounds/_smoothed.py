@@ -146,13 +146,14 @@ def sampled_vote(
     sample = as_margins(margins)
     voters = described_voters(evidence, len(sample))
     if at is None:
-        rough = right_weights(sample, rough=True)
-        pairs = np.array([(N, s) for N in _DRAWS for s in _quorums(N)])
-        at = pairs[_sampled_values(*pairs.T, *rough, voters, delta).argmin()]
+        pairs = [(N, s) for N in _DRAWS for s in _quorums(N)]
+        at = pairs[
+            _sampled_values(pairs, right_weights(sample, rough=True), voters, delta).argmin()
+        ]
     _check_pair(at, "(N, s)")
     N = check_whole("N", at[0], 1, _MAX_DRAWS)
     s = check_whole("s", at[1], 0, N)
-    value = _sampled_values(np.array([N]), np.array([s]), *right_weights(sample), voters, delta)[0]
+    value = _sampled_values([(N, s)], right_weights(sample), voters, delta)[0]
     return stated("sampled_vote", value, delta, N=N, s=s, price=_sampled_price(N, voters))
 
 
@@ -160,7 +161,10 @@ def _quorums(N: int) -> Any:
     return np.unique(np.minimum(N / 2 + np.linspace(0, 1.5 * math.sqrt(N), 16), N - 1).astype(int))
 
 
-def _sampled_values(N: Any, s: Any, w: Floats, rows: Floats, voters: Voters, delta: float) -> Any:
+def _sampled_values(
+    pairs: list[tuple[int, int]], sample: tuple[Floats, Floats], voters: Voters, delta: float
+) -> Any:
+    (N, s), (w, rows) = np.array(pairs).T, sample
     wrong = np.append(1 - w, 0.5)
     tails = scipy.special.betainc(np.maximum(N - s, 1)[:, None], s[:, None] + 1, wrong)
     tails[s == N] = 1.0
