@@ -123,6 +123,17 @@ def test_levels_come_from_the_rows_and_not_from_the_dtype():
     assert_array_equal(schema.unseen(X), [1])
 
 
+@pytest.mark.parametrize("dtype", ["string", "category", object])
+def test_text_that_only_held_out_rows_have_is_missing(dtype):
+    X = pd.DataFrame({"note": [None, None, "rare"]}, dtype=dtype)
+    assert_array_equal(learn_schema(X[:2], [0, 1]).encode(X), [[NAN]] * 3)
+
+
+def test_numbers_in_place_of_words_are_a_warning():
+    with pytest.warns(CertboostWarning, match="holds numbers, but its levels are words"):
+        learn_schema([["a"], ["b"]], [0, 1]).encode([[0], [1]])
+
+
 @pytest.mark.parametrize("categorical", [[1], [False, True], ["b"]])
 def test_numbers_can_be_named_as_categories(categorical):
     X = pd.DataFrame({"a": [1, 2, 3], "b": [30.0, NAN, 7.0]})

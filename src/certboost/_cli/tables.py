@@ -169,7 +169,7 @@ def read_labelled(
     name = target or schema.target
     if name is None:
         raise InputError("The model does not record its target's name. Give it with --target.")
-    table = read_data(data, reading, [*schema.names, name]).with_missing(schema.missing)
+    table = read_data(data, reading, [name, *schema.names]).with_missing(schema.missing)
     table = _name_columns(table, schema, target)
     return _label(table, table.find(name, "the labels (--target)"), group, schema.names)
 
@@ -195,6 +195,8 @@ def _label(table: TextTable, target: str, group: str | None, keep: Sequence[str]
 def _name_columns(table: TextTable, schema: Schema, target: str | None = None) -> TextTable:
     """Give a file with no header the names that the model's training file had."""
     if table.has_header:
+        if not schema.named and not set(schema.names) <= set(table.columns):
+            click.echo("Note: The model has no column names, so they go by position.", err=True)
         return table
     layouts = [schema.columns, [c for c in schema.columns if c != schema.target], schema.names]
     if target is not None and target != schema.target:

@@ -25,7 +25,7 @@ _CELLS_AT_ONCE = 2**18
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, and the name of its encoding."""
-    candidates = [encoding] if encoding else _ENCODINGS
+    candidates = [re.sub("(?i)[-_]sig$", "", encoding)] if encoding else _ENCODINGS
     best = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=100).best()
     if best is None:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"

@@ -61,7 +61,7 @@ def find_layout(
 
 
 def count_expected(row: Sequence[str], expected: Sequence[str]) -> int:
-    words = [name for name in expected if not _NUMERIC.fullmatch(name)]
+    words = [name for name in expected[:200] if not _NUMERIC.fullmatch(name)]
     return sum(place >= 0 for place in match(words, row))
 
 

@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from certboost._errors import InputError
-from certboost._formats import delimited
 from certboost._formats.grid import Grid
 from certboost._formats.layout import Layout, find_layout
 from certboost._limits import MAX_COLUMNS, check_limit
@@ -88,6 +87,8 @@ def table_from_frame(frame: pl.DataFrame, notation: Notation) -> TextTable:
 def _read_text(
     data: bytes, reading: Reading, expected: Sequence[str]
 ) -> tuple[TextTable, list[str]]:
+    from certboost._formats import delimited
+
     text, encoding = delimited.decode(data, reading.encoding)
     grid, separator = delimited.split(text, reading.separator)
     del text

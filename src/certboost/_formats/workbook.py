@@ -64,9 +64,10 @@ class Sheet:
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
-    """fastexcel writes numbers as text to nine decimals only, and gives each date a time."""
+    """fastexcel writes numbers to nine decimals only, each time with a date, and the reverse."""
     rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     text = numbers.cast(pl.String).zip_with(rounded, text).str.strip_chars()
+    text = text.str.strip_prefix("1899-12-31 ")
     return text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}")
 
 

@@ -1,13 +1,15 @@
-"""The cells of a NumPy, pandas or polars column, in the two forms that `Column` holds."""
+"""The cells of a NumPy, pandas or polars column, in the forms that `Column` holds."""
 
 import datetime
 import sys
+from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from certboost._arrays import Ints
 from certboost._errors import InputError
 from certboost._schema.spelling import quote
 
@@ -17,6 +19,27 @@ _DATE = datetime.date, np.datetime64
 
 class CellTypeError(InputError, TypeError):
     """scikit-learn expects a TypeError for a cell that is neither text nor a number."""
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Text as its distinct `words`, and each row's place among them: -1 where there is none."""
+
+    words: list[str | None]
+    codes: Ints
+
+    @classmethod
+    def of(cls, text: Any) -> "Coded":
+        import polars as pl
+
+        unique = text.unique(maintain_order=True).drop_nulls()
+        codes = text.cast(pl.Enum(unique)).to_physical().cast(pl.Int64).fill_null(-1)
+        return cls(unique.to_list(), codes.to_numpy())
+
+    def to_series(self) -> Any:
+        import polars as pl
+
+        return pl.Series([*self.words, None], dtype=pl.String).gather(self.codes.astype(np.int64))
 
 
 def is_instance(value: Any, module: str, name: str) -> bool:
@@ -43,16 +66,18 @@ def from_numpy(array: Any, name: str) -> Any:
 
 def from_pandas(series: Any, name: str) -> Any:
     if series.dtype.name == "category":
-        levels, codes = from_pandas(series.cat.categories.to_series(), name), series.cat.codes
-        return _gather(levels, codes.to_numpy())
+        return _gather(series.dtype.categories.tolist(), series.array.codes, name)
     if getattr(series.dtype, "tz", None) is not None:
         series = series.dt.tz_convert(None)
-    if isinstance(series.dtype, np.dtype):
+    all_text = (
+        series.dtype == object and sys.modules["pandas"].api.types.infer_dtype(series) == "string"
+    )
+    if isinstance(series.dtype, np.dtype) and not all_text:
         return from_numpy(series.to_numpy(), name)
     if series.dtype.kind in "biuf":
         return series.to_numpy(np.float64, na_value=np.nan)
     codes, levels = series.factorize()
-    return _gather(_from_objects(levels.tolist(), name), codes)
+    return _gather(levels.tolist(), codes, name)
 
 
 def from_polars(series: Any, name: str) -> Any:
@@ -70,13 +95,14 @@ def from_polars(series: Any, name: str) -> Any:
     return _from_objects(series.to_list(), name)
 
 
-def _gather(levels: Any, codes: Any) -> Any:
-    """`levels[codes]`, missing where the code is -1."""
-    if not isinstance(levels, np.ndarray):
-        return levels.extend_constant(None, 1).gather(codes.astype(np.int64))
-    if (codes >= 0).all():
-        return levels[codes]
-    return np.append(levels, np.datetime64("NaT") if levels.dtype.kind == "M" else np.nan)[codes]
+def _gather(values: list[Any], codes: Ints, name: str) -> Any:
+    """`values[codes]`, missing where the code is -1."""
+    if all(type(value) is str for value in values):
+        return Coded(values, codes)
+    if set(map(type, values)) == {int} and (codes >= 0).all():
+        return np.array(values)[codes]
+    levels = _from_objects([*values, None], name)
+    return levels[codes] if isinstance(levels, np.ndarray) else Coded(levels.to_list(), codes)
 
 
 def _from_objects(values: list[Any], name: str) -> Any:
@@ -86,7 +112,7 @@ def _from_objects(values: list[Any], name: str) -> Any:
         return pl.Series(values, dtype=pl.String)
     values = [None if is_missing(value) else value for value in values]
     types = set(map(type, values)) - {type(None)}
-    if all(issubclass(found, _NUMBER) for found in types):
+    if types and all(issubclass(found, _NUMBER) for found in types):
         return np.array(values, dtype=np.float64)
     for found in types:
         if not issubclass(found, (str, bytes, datetime.time, *_NUMBER, *_DATE)):

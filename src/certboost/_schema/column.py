@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from certboost._arrays import Bools, Floats, Ints
 from certboost._errors import CertboostWarning, InputError
 from certboost._schema import spelling
+from certboost._schema.cells import Coded
 from certboost._schema.notation import MICROSECONDS_A_DAY, MarkFinder, Notation, Parsed
 from certboost._schema.spelling import Value, quote
 
@@ -37,23 +39,28 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """The `rows` of `cells`: a NumPy array of numbers or datetime64s, or a polars text series.
+    """The `rows` of what is `stored`: numbers or datetime64s in NumPy, or polars or coded text.
 
     Notation is a property of the file, so all its cells settle it. What is learned, and which
     cells can be an error, depends on `rows` alone.
     """
 
     name: str
-    cells: Any
+    stored: Any
     categorical: bool = False
     notation: Notation = field(default_factory=Notation)
     origin: Origin = field(default_factory=Origin)
     rows: Any = field(default_factory=lambda: slice(None))
 
+    @cached_property
+    def cells(self) -> Any:
+        """The whole column, as a NumPy array or a polars series."""
+        return self.stored.to_series() if isinstance(self.stored, Coded) else self.stored
+
     @property
     def holds(self) -> str:
         """What the cells are stored as: "number", "date" or "text"."""
-        if not isinstance(self.cells, np.ndarray):
+        if not isinstance(self.stored, np.ndarray):
             return "text"
         return "date" if self.cells.dtype.kind == "M" else "number"
 
@@ -92,16 +99,22 @@ class Column:
 
     def distinct(self) -> tuple[list[Value], Ints]:
         """The distinct values, and each row's place among them: -1 where it is missing."""
-        cells = self.cells[self.rows]
-        if self.holds == "text":
-            import polars as pl
+        return self._distinct
 
-            unique = cells.unique(maintain_order=True).drop_nulls()
-            places = cells.cast(pl.Enum(unique)).to_physical().cast(pl.Int64).fill_null(-1)
-            found: list[Value] = list(map(spelling.tidy, unique))
-            which = places.to_numpy()
+    @cached_property
+    def _distinct(self) -> tuple[list[Value], Ints]:
+        found: list[Value]
+        if self.holds == "text":
+            is_coded = isinstance(self.stored, Coded)
+            coded = self.stored if is_coded else Coded.of(self.cells[self.rows])
+            which = coded.codes[self.rows] if is_coded else coded.codes
+            # A categorical dtype also lists levels that these rows lack.
+            occurs = np.zeros(len(coded.words) + 1, bool)
+            occurs[which] = True
+            pairs = zip(coded.words, occurs.tolist(), strict=False)
+            found = [spelling.tidy(word) if word and used else "" for word, used in pairs]
         else:
-            unique, which = np.unique(cells, return_inverse=True)
+            unique, which = np.unique(self.cells[self.rows], return_inverse=True)
             found = unique.tolist()
             if self.holds == "date":
                 found = np.datetime_as_string(unique, unit="auto").tolist()
@@ -109,7 +122,7 @@ class Column:
         missing = spelling.MISSING | {*self.notation.missing, *self._missing_numbers()}
         values = list(dict.fromkeys(v for v in found if v == v and v not in missing))
         place = {value: index for index, value in enumerate(values)}
-        return values, np.array([*(place.get(value, -1) for value in found), -1])[which]
+        return values, np.array([*(place.get(value, -1) for value in found), -1]).take(which)
 
     def levels(self) -> tuple[Value, ...]:
         """Numbers if all values are, else words, in an order that ignores letter case."""
@@ -131,7 +144,17 @@ class Column:
         places = spelling.match(values, levels)
         if merged := spelling.respellings(values, levels, places):
             self.warn(f"In column {quote(self.name)}, read {merged}.")
-        codes: Ints = np.array([*(-2 if place < 0 else place for place in places), -1])[which]
+        if (
+            self.holds != "text"
+            and set(places) == {-1}
+            and isinstance(levels[-1], str)
+            and levels[-1]
+        ):
+            self.warn(
+                f"Column {quote(self.name)} holds {self.holds}s, but its levels are words such as "
+                f"{quote(levels[0])}, so it is read as missing. Pass it as it was in training."
+            )
+        codes: Ints = np.array([*(-2 if place < 0 else place for place in places), -1]).take(which)
         return codes
 
     def warn(self, message: str) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from certboost._schema.cells import Coded
 from certboost._schema.notation import MICROSECONDS_A_DAY, Notation, Parsed
 from certboost._schema.numbers import without_gaps
 
@@ -32,7 +33,8 @@ _TIME = (
 
 
 def parse_dates(cells: pl.Series, notation: Notation) -> Parsed:
-    text = without_gaps(cells, notation)
+    coded = Coded.of(cells)
+    text = without_gaps(pl.Series([*coded.words, None], dtype=pl.String), notation)
     parts = _parts(text)
     day_first, month_first = _instants(parts, "a", "b"), _instants(parts, "b", "a")
     choice, doubt = notation.day_first, None
@@ -43,11 +45,12 @@ def parse_dates(cells: pl.Series, notation: Notation) -> Parsed:
         choice = lead >= 0
         if lead == 0 and len(unclear) and "." not in text[unclear[0]][:3]:
             ways = "day first or month first. Say which with --dates dmy or --dates mdy"
-            doubt = unclear[0], ways
+            doubt = int(np.argmax(coded.codes == unclear[0])), ways
     instants = day_first if choice else month_first
     values = instants.cast(pl.Float64).to_numpy() / MICROSECONDS_A_DAY
     remark = ("day first" if choice else "month first") if parts["a"].count() else ""
-    return Parsed(values, text.is_not_null().to_numpy() & np.isnan(values), doubt, remark)
+    stray = text.is_not_null().to_numpy() & np.isnan(values)
+    return Parsed(values[coded.codes], stray[coded.codes], doubt, remark)
 
 
 def _parts(text: pl.Series) -> pl.DataFrame:
@@ -56,7 +59,7 @@ def _parts(text: pl.Series) -> pl.DataFrame:
     for form in _FORMS:
         if "y" in found and found["y"].count() == text.count():
             break
-        for part in text.str.extract_groups(f"^{_WEEKDAY}{form}{_TIME}$").struct.unnest():
+        for part in text.str.extract_groups(f"(?-u)^{_WEEKDAY}{form}{_TIME}$").struct.unnest():
             found[part.name] = found[part.name].fill_null(part) if part.name in found else part
     return pl.DataFrame(found)
 

@@ -1,5 +1,7 @@
 """Decide from the training rows what each column is."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 from certboost._errors import InputError
 from certboost._limits import MAX_COLUMNS, MAX_LEVELS, MAX_SPARSE_COLUMNS, check_limit
 from certboost._schema import identifiers
+from certboost._schema.cells import Coded
 from certboost._schema.column import Column
 from certboost._schema.labels import as_labels, learn_classes
 from certboost._schema.rows import Source, is_sparse, open_source
@@ -16,6 +19,11 @@ from certboost._schema.spelling import find_name, listing, quote
 from certboost._schema.text_table import TextTable
 
 _FEW_VALUES = 20
+# What every number and every date has. A column with no such cell need not be parsed.
+_HINTS: dict[Kind, re.Pattern[str]] = {
+    "number": re.compile(r"^[^a-zA-Z\d]*\d[^a-zA-Z]*([eE][-+]?\d+ *)?$"),
+    "date": re.compile(r"\d\D+\d\d|\d{4}\D+\d"),
+}
 
 
 def learn_schema(X: Any, y: Any, *, categorical: Any = "from_dtype", classes: Any = None) -> Schema:
@@ -86,20 +94,26 @@ def _likely_kind(column: Column) -> Kind:
         return "category"
     if column.holds != "text":
         return "date" if column.holds == "date" else "number"
-    cells = column.cells[column.rows]
-    if not cells.str.contains(r"\d").any():
-        words = {str(word).lower() for word in column.distinct()[0]}
-        return "number" if words <= {"true", "false"} else "category"
-    kinds: tuple[Kind, ...] = "number", "date"
-    for kind in kinds:
+    for kind, hint in _HINTS.items():
+        if not any(map(hint.search, _some_then_all(column))):
+            continue
         values, stray = column.parse(kind)
         read = values[~np.isnan(values)]
         if len(read) > stray.sum() or not stray.any():
             return kind
         # Many different numbers beside one common word, such as "unknown", are numbers too.
-        if len(np.unique(read)) > _FEW_VALUES * cells.filter(stray).n_unique():
+        if len(np.unique(read)) > _FEW_VALUES * column.cells[column.rows].filter(stray).n_unique():
             return kind
-    return "category"
+    words = {str(word).lower() for word in column.distinct()[0]}
+    return "number" if words and words <= {"true", "false"} else "category"
+
+
+def _some_then_all(column: Column) -> Iterator[str]:
+    """The first cells spare a column of numbers the search for its distinct values."""
+    if not isinstance(column.stored, Coded):
+        first = range(len(column.cells))[:9] if isinstance(column.rows, slice) else column.rows[:9]
+        yield from filter(None, (column.cells[int(row)] for row in first))
+    yield from map(str, column.distinct()[0])
 
 
 def _feature(column: Column, kind: Kind, how_to_overrule: str) -> Feature:
@@ -113,7 +127,8 @@ def _feature(column: Column, kind: Kind, how_to_overrule: str) -> Feature:
     levels = column.levels()
     remedy = "Merge its rare levels, or leave it out."
     check_limit(len(levels), MAX_LEVELS, f"levels in column {quote(column.name)}", remedy)
-    return Feature(column.name, "category" if levels else "number", levels)
+    # A category needs a level. No cell has the empty one, which is a missing value.
+    return Feature(column.name, "category", levels or ("",))
 
 
 def _learn_frame_column(column: Column) -> Feature:
@@ -153,6 +168,8 @@ def _learn_file(schema: Schema, table: TextTable, columns: list[Column]) -> Sche
 
 def _reason_to_leave_out(column: Column, kind: Kind, table: TextTable) -> str | None:
     if kind == "category":
+        if not column.distinct()[0]:
+            return "has no values"
         looks = (
             "a row ID" if identifiers.is_named_as_id(column) else identifiers.unique_text(column)
         )

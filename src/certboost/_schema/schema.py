@@ -82,8 +82,8 @@ class Schema:
         encoded = np.empty((source.shape[0], len(self.features)))
         for j, (feature, column) in enumerate(columns):
             if feature.kind == "category":
-                codes = column.codes(feature.levels)
-                encoded[:, j] = np.where(codes < 0, np.nan, codes)
+                floats = np.append(np.arange(len(feature.levels)), [np.nan, np.nan])
+                encoded[:, j] = floats.take(column.codes(feature.levels))
             else:
                 encoded[:, j] = column.read(feature.kind)
         return encoded
