@@ -9,19 +9,17 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from certboost._arrays import Floats, Ints, Matrix
 from certboost._ensemble import Ensemble, join
 from certboost._errors import CertboostWarning, InputError
 from certboost._estimators import options
 from certboost._estimators.boosted import BoostedModel
 from certboost._limits import MAX_DEPTH, MAX_ROUNDS
 from certboost._model import History, Model
-from certboost._schema import Schema, as_labels, learn_schema
 from certboost._sketch import sketch_rows, widen_sketch
 from certboost._threads import Threads
-from certboost._training.fit import TrainingSet
 from certboost._training.settings import Settings, check_whole
 from certboost._training.stopping import Validation, advance_while_improving, set_aside
+from certboost._workflow.problem import Problem
 
 
 class BoostClassifier(BoostedModel):
@@ -137,25 +135,14 @@ class BoostClassifier(BoostedModel):
         """Train on an array, a sparse matrix or a frame. Rows of weight 0 are left out."""
         settings = self._settings()
         before: Model | None = getattr(self, "model_", None) if self.warm_start else None
-        labels = as_labels(y)
         if before:
             self._check_warm_start(before)
-            schema = before.schema
-        else:
-            named = y if hasattr(y, "name") else labels
-            schema = learn_schema(X, named, categorical=self.categorical_features)
-        encoded, classes = schema.encode(X), schema.encode_labels(labels)
-        if encoded.shape[0] != len(classes):
-            raise InputError(
-                f"X has {encoded.shape[0]:,} rows and y {len(classes):,}. Pass a label for each row."
-            )
-        weights = options.row_weights(sample_weight, self.class_weight, classes, schema)
-        options.check_weighted_classes(weights, classes)
-        settings = replace(settings, directions=options.directions(self.monotonic_cst, schema))
-        settings.check_problem(len(schema.classes))
+        problem = options.read_problem(self, X, y, sample_weight, before.schema if before else None)
+        schema, settings = problem.schema, replace(settings, directions=problem.directions)
+        settings.check_problem(problem.n_classes)
         with options.progress(self.verbose):
-            ensemble, history = self._train(encoded, classes, weights, schema, settings, before)
-            sketch = sketch_rows(encoded, classes) if self.row_sketch else None
+            ensemble, history = self._train(problem, settings, before)
+            sketch = sketch_rows(problem.X, problem.y) if self.row_sketch else None
         if before:
             old = before.history
             ensemble = join([before.ensemble, ensemble])
@@ -173,24 +160,18 @@ class BoostClassifier(BoostedModel):
         return self
 
     def _train(
-        self,
-        X: Matrix,
-        y: Ints,
-        weights: Floats | None,
-        schema: Schema,
-        settings: Settings,
-        before: Model | None,
+        self, problem: Problem, settings: Settings, before: Model | None
     ) -> tuple[Ensemble, History]:
         """The new rounds alone."""
         so_far, rows = before.ensemble if before else None, None
         n_rounds = settings.n_rounds - (so_far.n_rounds if so_far else 0)
         if self.n_iter_no_change:
+            X, y, weights = problem.X, problem.y, problem.weights
             random = check_random_state(self.random_state)
             rows, aside = set_aside(y, weights, self.validation_fraction, random)
             validation = Validation(X[aside], y[aside], None if weights is None else weights[aside])
         with Threads(self.n_jobs) as threads:
-            problem = len(schema.classes), schema.n_levels, settings.bin_limit
-            run = TrainingSet(X, y, *problem, threads, weights, rows).start(settings, so_far)
+            run = problem.binned(settings.bin_limit, threads, rows).start(settings, so_far)
             if self.n_iter_no_change:
                 return advance_while_improving(
                     run, n_rounds, self.n_iter_no_change, validation, so_far

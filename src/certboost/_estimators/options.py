@@ -10,7 +10,26 @@ import numpy as np
 from certboost._arrays import Floats, Ints
 from certboost._errors import InputError
 from certboost._progress import listening
-from certboost._schema import Schema
+from certboost._schema import Schema, as_labels, learn_schema
+from certboost._workflow.problem import Problem
+
+
+def read_problem(
+    estimator: Any, X: Any, y: Any, sample_weight: Any, schema: Schema | None = None
+) -> Problem:
+    """The arguments of `fit`, read with the estimator's options. `schema` is learned if not given."""
+    labels = as_labels(y)
+    if schema is None:
+        named = y if hasattr(y, "name") else labels
+        schema = learn_schema(X, named, categorical=estimator.categorical_features)
+    encoded, classes = schema.encode(X), schema.encode_labels(labels)
+    if encoded.shape[0] != len(classes):
+        raise InputError(
+            f"X has {encoded.shape[0]:,} rows and y {len(classes):,}. Pass a label for each row."
+        )
+    weights = row_weights(sample_weight, estimator.class_weight, classes, schema)
+    check_weighted_classes(weights, classes)
+    return Problem(schema, encoded, classes, weights, directions(estimator.monotonic_cst, schema))
 
 
 def row_weights(sample_weight: Any, class_weight: Any, y: Ints, schema: Schema) -> Floats | None:

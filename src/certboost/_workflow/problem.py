@@ -1,0 +1,28 @@
+"""Rows that are ready to train on."""
+
+from dataclasses import dataclass
+
+from certboost._arrays import Floats, Ints, Matrix
+from certboost._schema import Schema
+from certboost._threads import Threads
+from certboost._training.fit import TrainingSet
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Encoded rows, their class indices and weights, and each feature's monotone direction."""
+
+    schema: Schema
+    X: Matrix
+    y: Ints
+    weights: Floats | None
+    directions: tuple[int, ...] | None
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.schema.classes)
+
+    def binned(self, max_bins: int | None, threads: Threads, rows: Ints | None) -> TrainingSet:
+        """All rows, or only `rows`, ready for any number of runs."""
+        shape = self.n_classes, self.schema.n_levels, max_bins
+        return TrainingSet(self.X, self.y, *shape, threads, self.weights, rows)
