@@ -1,0 +1,156 @@
+"""The numbers behind the pictures."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import log_softmax
+
+from certboost._arrays import Floats, Ints
+from certboost._certification.certificate import Certificate
+from certboost._margins import class_scores, leads, predicted_classes, probabilities
+from certboost._report.review import Review, Sample
+from certboost.bounds._bands import equal_level_band
+from certboost.bounds._binomial import binomial_upper, kl_upper
+
+STAGED_ROWS = 20_000
+_STAGED_CELLS = 2**24
+_POINTS = 240
+_ROUNDS_SHOWN = 50
+_BINS = 10
+
+
+@dataclass(frozen=True)
+class Part:
+    """A term of the sum that makes the bound."""
+
+    name: str
+    size: float
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Progress:
+    rounds: Ints
+    errors: Floats
+    losses: Floats
+    n_rows: int
+
+
+def bound_parts(certificate: Certificate) -> list[Part]:
+    """Terms that add up to `error_bound`. Only their sum is a claim."""
+    bound, observed, delta = certificate.error_bound, certificate.observed_error, certificate.delta
+    n, n_errors = certificate.n, certificate.n_errors
+
+    def limit(price: float) -> float:
+        if n_errors is None:
+            return min(float(kl_upper(observed, n, delta, price)), bound)
+        return min(float(binomial_upper(n_errors, n, delta, price)), bound)
+
+    shared = len(certificate.claims) > 1 and certificate.method in ("holdout", "folds")
+    unpaid, selected = limit(0.0), limit(_price(certificate)) if shared else bound
+    unit = "groups" if n_errors is None else "rows"
+    parts = [
+        Part("Observed error", observed, f"What was counted, on {n:,} {unit}."),
+        Part("Sampling slack", unpaid - observed, f"These {unit} may have been lucky ones."),
+        Part("Price of selection", max(selected - unpaid, 0.0), _choices(certificate)),
+    ]
+    if shared:
+        reason = f"δ is shared among {len(certificate.claims):,} claims."
+        parts.append(Part("Price of other claims", max(bound - selected, 0.0), reason))
+    return parts
+
+
+def margin_thresholds(review: Review) -> Floats:
+    low, high = min(review.margins.min(), 0.0), max(review.margins.max(), 0.0)
+    pad = 0.03 * (high - low) or 0.1
+    return np.union1d(np.linspace(low - pad, high + pad, _POINTS), [0.0])
+
+
+def counts_at_most(review: Review, sample: Sample, thresholds: Floats) -> Ints:
+    return np.searchsorted(np.sort(review.margins[sample.rows]), thresholds, side="right")
+
+
+def margin_band(review: Review, thresholds: Floats) -> Floats:
+    """Limits on P(margin ≤ θ) for all θ at once, at the certificate's δ and paying as it does."""
+    certificate, n = review.saved.certificate, len(review.main.rows)
+    assert certificate is not None
+    assert review.has_band
+    counts = counts_at_most(review, review.main, thresholds)
+    return np.asarray(equal_level_band(counts, n, certificate.delta, _price(certificate)))
+
+
+def progress(review: Review) -> dict[Sample, Progress]:
+    """Error and log loss after some of the rounds, the last included."""
+    return {sample: _progress(review, sample) for sample in review.samples}
+
+
+def _progress(review: Review, sample: Sample) -> Progress:
+    ensemble, X = review.saved.model.ensemble, review.data.encoded
+    used = ensemble.used_features
+    rows = sample.at_most(min(STAGED_ROWS, _STAGED_CELLS // max(len(used), 1)))
+    X, y = X[rows], review.data.y[rows]
+    if not isinstance(X, np.ndarray):  # Unpack sparse rows once, and not in every round.
+        renumbered = np.where(ensemble.feature < 0, -1, np.searchsorted(used, ensemble.feature))
+        X, ensemble = X[:, used].toarray(), replace(ensemble, feature=renumbered)
+    last = max(ensemble.n_rounds, 1)
+    shown = set(np.rint(np.geomspace(1, last, _ROUNDS_SHOWN)).astype(int).tolist())
+    stages = ensemble.staged_scores(X) if ensemble.n_rounds else [review.scores[rows]]
+    found = [_error_and_loss(scores, y) for at, scores in enumerate(stages, 1) if at in shown]
+    errors, losses = np.transpose(found)
+    return Progress(np.array(sorted(shown)), errors, losses, len(rows))
+
+
+def calibration(review: Review) -> tuple[Floats, Floats, Ints]:
+    """For each bin of probabilities that has rows: their mean, the share that came true, the rows.
+
+    The probability is the second class's, or with more classes the predicted one's.
+    """
+    rows = review.main.rows
+    chances = probabilities(review.scores[rows])
+    if chances.shape[1] == 2:
+        said, happened = chances[:, 1], review.data.y[rows] == 1
+    else:
+        said, happened = chances.max(axis=1), ~review.wrong(rows)
+    bins = np.minimum((said * _BINS).astype(int), _BINS - 1)
+    sizes = np.bincount(bins)
+    filled = sizes > 0
+    means = [np.bincount(bins, values)[filled] / sizes[filled] for values in (said, happened)]
+    return means[0], means[1], sizes[filled]
+
+
+def error_by_share(review: Review) -> tuple[Floats, Floats]:
+    """The share answered and the error among those answers, as the cut-off falls."""
+    rows = review.main.rows
+    ahead = leads(review.scores[rows])
+    order = np.argsort(-ahead, kind="stable")
+    errors = np.cumsum(review.wrong(rows)[order])
+    # No cut-off can part rows with equal leads.
+    ends = np.flatnonzero(np.diff(ahead[order], append=-1.0))
+    wanted = np.linspace(0.02, 1, _POINTS) * (len(rows) - 1)
+    ends = np.unique(ends[np.searchsorted(ends, wanted)])
+    return (ends + 1) / len(rows), errors[ends] / (ends + 1)
+
+
+def _error_and_loss(scores: Floats, y: Ints) -> tuple[float, float]:
+    known = np.flatnonzero(y >= 0)
+    logs = log_softmax(2 * class_scores(scores), axis=1)[known, y[known]]
+    return float(np.mean(predicted_classes(scores) != y)), float(-logs.sum() / max(len(known), 1))
+
+
+def _price(certificate: Certificate) -> float:
+    return math.log(certificate.n_models * certificate.n_attempts)
+
+
+def _choices(certificate: Certificate) -> str:
+    choices = []
+    if certificate.method in ("margin", "occam"):
+        choices.append("The stumps and their weights were chosen on the counted rows.")
+    elif certificate.method == "ledger":
+        choices.append("The ledger charges for every look at these rows.")
+    if certificate.n_models > 1:
+        kind = "folds" if certificate.method == "folds" else "candidates"
+        choices.append(f"The best of {certificate.n_models:,} {kind} was kept.")
+    if certificate.n_attempts > 1:
+        choices.append(f"{certificate.n_attempts:,} attempts were planned.")
+    return " ".join(choices) or "Nothing was chosen on the counted rows."

@@ -1,0 +1,85 @@
+"""The rows that a report describes, sorted by the part they played in the certificate."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from certboost._arrays import Floats, Ints
+from certboost._errors import InputError
+from certboost._formats.model_file import SavedModel
+from certboost._margins import predicted_classes
+from certboost._workflow.self_certified import METHODS
+from certboost._workflow.verify import LabelledRows, compare_rows, redraw
+
+Role = Literal["training", "held-out", "given"]
+
+
+def evenly(n: int, most: int) -> Ints:
+    """Evenly spaced positions among `n`, for pictures that cost too much on all the rows."""
+    size = min(n, most)
+    return np.arange(size) * n // max(size, 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The positions of some rows. Nothing is known of the part that "given" rows played."""
+
+    role: Role
+    rows: Ints
+
+    @property
+    def name(self) -> str:
+        return f"{len(self.rows):,} {self.role} row{'s' * (len(self.rows) != 1)}"
+
+    def at_most(self, size: int) -> Ints:
+        return self.rows[evenly(len(self.rows), size)]
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    """`difference` says how the rows differ from those of the certificate, if they do."""
+
+    saved: SavedModel
+    data: LabelledRows
+    scores: Floats
+    margins: Floats
+    samples: tuple[Sample, ...]
+    difference: str | None
+
+    @classmethod
+    def of(cls, saved: SavedModel, X: Any, y: Any, groups: Any = None) -> "Review":
+        model, certificate, origin = saved.model, saved.certificate, saved.origin
+        data = LabelledRows.of(model, X, y, groups)
+        if not len(data.y):
+            raise InputError("There are no rows to describe. Give at least one.")
+        every = np.arange(len(data.y))
+        samples: tuple[Sample, ...] = (Sample("given", every),)
+        difference = None if origin is None else compare_rows(saved, data)
+        if certificate is None or origin is None or difference:
+            model.schema.encode_labels(data.labels)  # Here an unknown label is more likely a slip.
+        elif certificate.method in METHODS:
+            samples = (Sample("training", every),)
+        else:
+            split = redraw(certificate, origin, data)
+            samples = Sample("training", split.training), Sample("held-out", split.held_out)
+        scores = model.ensemble.scores(data.encoded, n_jobs=-1)
+        margins = np.where(data.y < 0, -1.0, model.margins(scores, np.maximum(data.y, 0)))
+        return cls(saved, data, scores, margins, samples, difference)
+
+    @property
+    def main(self) -> Sample:
+        """The held-out rows, or else all the rows."""
+        return self.samples[-1]
+
+    @property
+    def original(self) -> bool:
+        return self.main.role != "given"
+
+    @property
+    def has_band(self) -> bool:
+        """A band needs independent rows that are known not to have built the model."""
+        return self.main.role == "held-out" and self.data.groups is None
+
+    def wrong(self, rows: Ints) -> Any:
+        return predicted_classes(self.scores[rows]) != self.data.y[rows]

@@ -1,0 +1,56 @@
+"""The rows that the model most firmly disagrees with."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from certboost._margins import predicted_classes, probabilities
+from certboost._report.ink import clipped
+from certboost._report.review import Review
+from certboost._report.units import spell_value
+from certboost._schema import TextTable
+
+N_ROWS = 12
+_WIDTH = 28
+
+
+@dataclass(frozen=True)
+class WorstRow:
+    """`chance` is the probability that the model gives to the row's label."""
+
+    place: str
+    role: str
+    label: str
+    predicted: str
+    chance: str
+    margin: str
+    cells: tuple[str, ...]
+
+
+def worst_rows(review: Review, features: list[int]) -> list[WorstRow]:
+    """The lowest margins, worst first, with each row's value of the given features."""
+    data, schema = review.data, review.saved.model.schema
+    rows = np.argsort(review.margins, kind="stable")[:N_ROWS]
+    scores = review.scores[rows]
+    chances = np.where(
+        data.y[rows] < 0, 0, probabilities(scores)[np.arange(len(rows)), data.y[rows]]
+    )
+    values: Any = data.encoded[rows][:, features]
+    values = values if isinstance(values, np.ndarray) else values.toarray()
+    main = np.isin(rows, review.main.rows)
+    return [
+        WorstRow(
+            place=data.X.place(row) if isinstance(data.X, TextTable) else f"row {row}",
+            role=review.samples[-1 if main[i] else 0].role,
+            label=clipped(data.labels[row], _WIDTH),
+            predicted=clipped(schema.classes[predicted], _WIDTH),
+            chance="<0.1%" if chances[i] < 0.001 else f"{chances[i]:.1%}",
+            margin=f"{review.margins[row]:.3g}".replace("-", "−"),
+            cells=tuple(
+                clipped(spell_value(schema.features[j], value), _WIDTH)
+                for j, value in zip(features, values[i], strict=True)
+            ),
+        )
+        for i, (row, predicted) in enumerate(zip(rows, predicted_classes(scores), strict=True))
+    ]

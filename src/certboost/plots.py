@@ -1,0 +1,202 @@
+"""The report's pictures, one at a time. Each function takes and returns matplotlib axes.
+
+`model` is a fitted `CertifiedClassifier`, `BoostClassifier` or `BoostClassifierCV`. Give a
+`CertifiedClassifier` all the rows that `fit` had, and its training and held-out rows are told
+apart. Any other rows are drawn as one sample. Green marks a claim; all else describes the sample.
+
+Examples
+--------
+>>> from matplotlib.figure import Figure
+>>> from sklearn.datasets import load_breast_cancer
+>>> from certboost import BoostClassifier, CertifiedClassifier, plots
+>>> X, y = load_breast_cancer(return_X_y=True)
+>>> model = CertifiedClassifier(BoostClassifier(), random_state=0).fit(X, y)
+>>> left, right = Figure(layout="constrained").subplots(1, 2)
+>>> plots.bound(model, ax=left) is left
+True
+>>> plots.margins(model, X, y, ax=right).get_xlabel()
+'Margin threshold θ'
+"""
+
+from numbers import Integral
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from certboost._adapters import own_model
+from certboost._certification.certificate import Certificate
+from certboost._errors import InputError
+from certboost._evidence import check_whole
+from certboost._formats.model_file import SavedModel
+from certboost._model import Model
+from certboost._report import curves, figures, model_figures
+from certboost._report.effects import Effect, exact_effects, mean_effects
+from certboost._report.ink import clipped
+from certboost._report.review import Review
+from certboost._schema.spelling import nearest, quote
+
+__all__ = [
+    "abstention",
+    "bound",
+    "calibration",
+    "error_by_round",
+    "importances",
+    "loss_by_round",
+    "margins",
+    "mean_contribution",
+    "step_function",
+]
+
+
+def bound(certificate: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw how the observed error, sampling slack and price of selection add up to the bound.
+
+    Parameters
+    ----------
+    certificate : Certificate or fitted CertifiedClassifier
+        Of a model from any library.
+    ax : matplotlib.axes.Axes, optional
+        The default is the axes of a new figure.
+    """
+    certificate = getattr(certificate, "certificate_", certificate)
+    if not isinstance(certificate, Certificate):
+        raise InputError(
+            f"Expected a Certificate or a fitted CertifiedClassifier, and found "
+            f"{type(certificate).__name__}. Get one from certify or CertifiedClassifier.fit."
+        )
+    figures.draw_bound(ax := _axes(ax), certificate)
+    return ax
+
+
+def margins(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw the share of rows whose margin is at most each threshold.
+
+    Independent held-out rows also get a band that holds for new rows at every threshold. It is a
+    claim apart from the certificate, with a δ of its own and of the same size.
+
+    Parameters
+    ----------
+    model : fitted certboost classifier
+    X : table of shape (n_rows, n_features)
+    y : array-like of shape (n_rows,)
+    groups : array-like of shape (n_rows,), optional
+        The groups that `fit` was given.
+    ax : matplotlib.axes.Axes, optional
+    """
+    review = Review.of(_saved(model), X, y, groups)
+    figures.draw_margins(ax := _axes(ax), review)
+    return ax
+
+
+def error_by_round(
+    model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None
+) -> Axes:
+    """Draw the error as rounds go by. The parameters are those of `margins`."""
+    runs = curves.progress(Review.of(_saved(model), X, y, groups))
+    figures.draw_rounds(ax := _axes(ax), runs, loss=False)
+    return ax
+
+
+def loss_by_round(
+    model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None
+) -> Axes:
+    """Draw the log loss as rounds go by. The parameters are those of `margins`."""
+    runs = curves.progress(Review.of(_saved(model), X, y, groups))
+    figures.draw_rounds(ax := _axes(ax), runs, loss=True)
+    return ax
+
+
+def calibration(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw how often each probability came true. The parameters are those of `margins`."""
+    review = Review.of(_saved(model), X, y, groups)
+    figures.draw_calibration(ax := _axes(ax), review)
+    return ax
+
+
+def abstention(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw the error against the share answered. The parameters are those of `margins`."""
+    review = Review.of(_saved(model), X, y, groups)
+    figures.draw_abstention(ax := _axes(ax), review)
+    return ax
+
+
+def importances(model: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the largest of `feature_importances_`, and the sum of the others."""
+    fitted = _saved(model).model
+    model_figures.draw_importances(ax := _axes(ax), fitted)
+    return ax
+
+
+def step_function(model: Any, feature: str | int, X: Any = None, *, ax: Axes | None = None) -> Axes:
+    """Draw exactly what one feature adds to the score of a model of stumps.
+
+    Parameters
+    ----------
+    model : fitted certboost classifier of stumps
+    feature : str or int
+        A name, or a position from 0.
+    X : table of shape (n_rows, n_features), optional
+        Rows that set the range, and choose the levels to show if there are many.
+    ax : matplotlib.axes.Axes, optional
+    """
+    fitted = _saved(model).model
+    if not fitted.ensemble.only_stumps:
+        raise InputError(
+            "Only a model of stumps is a sum of step functions, and this one has deeper trees. "
+            "Draw plots.mean_contribution instead, or train with max_depth=1."
+        )
+    encoded = None if X is None else fitted.schema.encode(X)
+    (effect,) = exact_effects(fitted, [_position(fitted, feature)], encoded)
+    return _draw_effect(_axes(ax), effect, fitted)
+
+
+def mean_contribution(model: Any, feature: str | int, X: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw what a feature adds to the score at each value, on average over the rows `X`.
+
+    It serves trees of any depth. The parameters are those of `step_function`.
+    """
+    fitted = _saved(model).model
+    (effect,) = mean_effects(fitted, [_position(fitted, feature)], fitted.schema.encode(X))
+    return _draw_effect(_axes(ax), effect, fitted)
+
+
+def _draw_effect(ax: Axes, effect: Effect, model: Model) -> Axes:
+    model_figures.draw_effect(ax, effect, model.schema.classes)
+    ax.set_title(clipped(effect.steps.feature.name, 40), loc="left", parse_math=False)
+    return ax
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    import matplotlib.pyplot as plt
+
+    return plt.subplots(layout="constrained")[1]
+
+
+def _saved(model: Any) -> SavedModel:
+    own = own_model(model)
+    if own is None:
+        raise InputError(
+            f"This picture needs one of certboost's own learners, fitted, and this "
+            f"{type(model).__name__} is not or does not hold one. plots.bound draws any certificate."
+        )
+    saved: SavedModel = getattr(model, "saved_", None) or SavedModel(own)
+    return saved
+
+
+def _position(model: Model, feature: Any) -> int:
+    names = model.schema.names
+    if isinstance(feature, Integral):
+        position = check_whole("feature", feature, 0, len(names) - 1)
+    elif feature in names:
+        position = names.index(feature)
+    else:
+        hint = nearest(str(feature), names) or "Give a column's name, or its position from 0."
+        raise InputError(f"The model has no feature {quote(feature)}. {hint}")
+    if position not in model.ensemble.used_features:
+        raise InputError(
+            f"The model never splits on {quote(names[position])}, so it adds nothing to any score. "
+            "plots.importances shows the features that do."
+        )
+    return position
