@@ -41,7 +41,7 @@ def _describe(feature: Feature, table: TextTable) -> str:
         values = column.parse(feature.kind)[0]
         n_missing = int((values != values).sum())
         details = [column.remark(feature.kind)]
-    detail = ", ".join(filter(None, [*details, n_missing and f"{n_missing:,} missing"]))
+    detail = ", ".join(filter(None, [*details, f"{n_missing:,} missing" * bool(n_missing)]))
     return f"{_shown(feature.name)} ({detail})" if detail else _shown(feature.name)
 
 

@@ -22,8 +22,6 @@ from certboost._formats.table import Reading
 from certboost._limits import MAX_DEPTH, MAX_ROUNDS
 from certboost._progress import report_progress
 
-_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
-
 
 @dataclass(frozen=True)
 class Learner:
@@ -44,7 +42,7 @@ class Learner:
                 algorithm=self.algorithm,
                 n_estimators=self.rounds,
                 max_depth=self.depth,
-                learning_rate=self.learning_rate or 1.0,
+                learning_rate=1.0 if self.learning_rate is None else self.learning_rate,
                 **common,
             )
         return BoostClassifierCV(
@@ -73,35 +71,40 @@ def _only(value: Any) -> Sequence[Any]:
     show_default=True,
     help="Where the certificate comes from.",
 )
-@click.option(
-    "--holdout", type=_SHARE, default=0.3, show_default=True, help="Share of rows sealed."
-)
-@click.option("--delta", type=_SHARE, default=0.05, show_default=True, help="1 - confidence.")
+@click.option("--holdout", type=float, default=0.3, show_default=True, help="Share of rows sealed.")
+@click.option("--delta", type=float, default=0.05, show_default=True, help="1 - confidence.")
 @click.option(
     "--attempts",
     "--n-attempts",
     "n_attempts",
-    type=click.IntRange(1),
+    type=int,
+    metavar="N",
     default=1,
     help="Runs planned in advance, which share delta.",
 )
 @click.option("--per-class", is_flag=True, help="Also certify each class's error and precision.")
-@click.option("--max-answer-error", type=_SHARE, help="Abstain so that answers err at most this.")
+@click.option("--max-answer-error", type=float, help="Abstain so that answers err at most this.")
 @click.option("--group", metavar="COL", help="The column that ties rows to a patient or customer.")
 @click.option(
     "--algorithm",
     type=click.Choice(["discrete", "real", "gentle", "logit", "arc-gv"]),
     help="Fix the boosting rule.",
 )
-@click.option("--rounds", type=click.IntRange(1, MAX_ROUNDS), help="Fix the number of rounds.")
-@click.option("--depth", type=click.IntRange(1, MAX_DEPTH), help="Fix the depth; 1 gives stumps.")
-@click.option("--learning-rate", type=click.FloatRange(0, min_open=True), help="Fix the shrinkage.")
+@click.option(
+    "--rounds", type=click.IntRange(1, MAX_ROUNDS), metavar="N", help="Fix the number of rounds."
+)
+@click.option(
+    "--depth", type=click.IntRange(1, MAX_DEPTH), metavar="N", help="Fix the depth; 1 gives stumps."
+)
+@click.option("--learning-rate", type=float, help="Fix the shrinkage.")
 @click.option(
     "--row-sketch/--no-row-sketch",
     default=True,
     help="Store hashes that reveal reuse of these rows.",
 )
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, help="Draws the split.")
+@click.option(
+    "--seed", type=int, default=0, show_default=True, metavar="N", help="Draws the split."
+)
 @column_options
 @table_options
 def command(

@@ -125,7 +125,7 @@ def _eager(X: Any) -> Any:
 
 def _as_array(X: Any) -> Any:
     if isinstance(X, np.ma.MaskedArray):
-        return X.astype(float if X.dtype.kind in "biuf" else object).filled(np.nan)
+        return np.ma.filled(X.astype(float if X.dtype.kind in "biuf" else object), np.nan)
     try:
         array = np.asarray(X)
     except ValueError:
