@@ -21,6 +21,7 @@ from certboost._training.settings import Settings
 from certboost._workflow.margin_search import boost_on_grid, checkpoints, vote_margins
 from certboost._workflow.pilot import draw_pilot
 from certboost._workflow.self_certified import PilotedRows, encode_by_pilot
+from certboost._workflow.split import shuffled
 from certboost._workflow.votes import vote_weights
 
 Status = Literal["useful", "weak", "vacuous", "refused"]
@@ -68,7 +69,7 @@ def compare_bounds(
 ) -> Comparison:
     theta, delta = check_share("theta", theta, ends=True), check_share("delta", delta)
     labels = distinct_labels(as_labels(y))[1]
-    order = np.random.default_rng([seed, 1]).permutation(len(labels))
+    order = shuffled(len(labels), seed + 1)  # The pilot uses the seed itself.
     test, rest = np.split(order, [round(len(labels) * check_share("holdout", holdout))])
     if not len(test):
         raise InputError(f"A holdout of {holdout:g} leaves no test row. Raise it, or add rows.")

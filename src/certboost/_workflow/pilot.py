@@ -12,6 +12,7 @@ from certboost._arrays import Floats, Ints, Matrix
 from certboost._ensemble import EVERY_NUMBER
 from certboost._errors import InputError
 from certboost._evidence import Evidence, Votes
+from certboost._workflow.split import shuffled
 
 # `verify` rebuilds a saved model's grid, so a change to any rule here breaks old certificates.
 _MAX_LADDERS = 512
@@ -64,7 +65,7 @@ def draw_pilot(labels: Any, seed: int) -> tuple[Ints, Ints]:
     other rows stay independent of it, and the pair of labels is the pilot's choice too.
     """
     n = len(labels)
-    order = np.random.default_rng(seed).permutation(n)
+    order = shuffled(n, seed)
     second_class = int(np.argmax(labels[order] != labels[order[0]])) if n else 0
     size = max(min(math.isqrt(16 * n), n // 5), second_class + 1, 2)
     if size >= n:
