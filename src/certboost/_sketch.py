@@ -39,11 +39,10 @@ class RowSketch:
 
 @dataclass(frozen=True)
 class Overlap:
-    """Of the sketched distinct rows, how many came back, and how many would by chance."""
+    """Of the sketched distinct rows, how many came back, and whether chance explains that."""
 
     n_sketched: int
     n_found: int
-    n_expected: float
     same_rows: bool
     significant: bool
 
@@ -110,7 +109,7 @@ def measure_overlap(sketch: RowSketch, X: Matrix, y: Ints) -> Overlap:
     chances = 1 - p**repeated - (1 - p) ** repeated
     n_found = len(which) - len(copies)
     significant = same_rows or _log_tail(chances, n_found) < np.log(FALSE_ALARM)
-    return Overlap(len(old), n_found, float(chances.sum()), same_rows, bool(significant))
+    return Overlap(len(old), n_found, same_rows, bool(significant))
 
 
 def _log_tail(chances: Floats, count: int) -> float:

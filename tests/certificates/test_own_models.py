@@ -82,11 +82,14 @@ def test_margins_are_the_models_own(labels):
 
 
 def test_the_lead_is_as_the_certificate_describes_it():
-    model = boost().fit(X[OLD], Y[OLD])
-    certificate = certify(model, X[NEW], Y[NEW], max_answer_error=0.13)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(4000, 3))
+    y = X.sum(axis=1) + rng.normal(size=4000) / 2 > 0
+    model = boost().fit(X[OLD], y[OLD])
+    certificate = certify(model, X[NEW], y[NEW], max_answer_error=0.1)
     assert certificate.lead == "|decision_function|"
     answered = certificate.answers(abs(model.decision_function(X[NEW])))
-    assert answered.sum() == certificate.claims[1].n
+    assert answered.sum() == certificate.claims[1].n < certificate.n
 
 
 def test_a_ledger_charges_for_a_refusal_but_not_for_missing_columns(tmp_path):

@@ -142,7 +142,7 @@ def _answering_claims(
             "when answering, so the model answers no rows. The overall claim stands. A higher "
             "max_answer_error or more held-out rows would help.",
             CertboostWarning,
-            stacklevel=3,
+            stacklevel=5,
         )
         return []
     at = int(passed[0])

@@ -225,8 +225,8 @@ def _with_all_classes(readout: Readout, labels: Any) -> tuple[Readout, Ints]:
         raise InputError("The predictions look like scores. Pass them to certify_scores.")
     if len(observed) > 1 and len(classes) == len(observed) + len(readout.classes):
         raise InputError(
-            f"No prediction ({listing(readout.classes)}) is among the labels ({listing(observed)}). "
-            "Spell both alike."
+            f"No prediction ({listing(readout.classes)}) is among the labels "
+            f"({listing(observed)}). Spell both alike."
         )
     classes.sort()
     predicted = index_labels(np.array(readout.classes, object), classes)[readout.predicted]

@@ -35,6 +35,6 @@ def _finding(overlap: Overlap) -> str:
         return "These are the model's own training rows."
     return (
         f"These rows include the model's training rows: {overlap.n_found:,} of the "
-        f"{overlap.n_sketched:,} that it remembers are here, and honest duplicates would explain "
-        f"about {overlap.n_expected:,.0f}."
+        f"{overlap.n_sketched:,} that it remembers are here, far more than honest duplicates "
+        "would explain."
     )
