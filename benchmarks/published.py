@@ -1,0 +1,168 @@
+"""Published boosting experiments, run again with BoostClassifier, beside the published figures.
+
+python benchmarks/published.py --data FOLDER [--figure FILE]
+"""
+
+import argparse
+from dataclasses import dataclass
+
+import numpy as np
+from datasets import load
+from matplotlib.figure import Figure
+
+from certboost import BoostClassifier
+
+# The data set, and its numbers of training and test rows.
+SPLITS = {
+    "cancer": ("breast_cancer_wisconsin", 630, 69),
+    "ionosphere": ("ionosphere", 315, 36),
+    "splice": ("splice", 1000, 2175),
+}
+RIVALS = {"AdaBoost": "discrete", "arc-gv": "arc-gv"}
+MEASURES = {"Test error, %": "{:.2f}", "Least margin": "{:.3f}", "Mean margin": "{:.3f}"}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`published` holds, for each data set, AdaBoost's and arc-gv's figure for each measure."""
+
+    title: str
+    settings: dict
+    n_trials: int
+    published: dict
+
+
+TREES = {"n_estimators": 500, "max_depth": None, "max_leaf_nodes": 16}
+TREE_FIGURES = {
+    "cancer": [(2.46, 3.04), (0.61, 0.64)],
+    "ionosphere": [(3.46, 7.69), (0.77, 0.97)],
+    "splice": [(3.18, 3.45), (0.42, 0.46)],
+}
+REYZIN_SCHAPIRE = [
+    Experiment(
+        "Table 5: stumps, 100 rounds",
+        {"n_estimators": 100},
+        100,
+        {
+            "cancer": [(4.29, 4.15), (-0.06, -0.01), (0.27, 0.07)],
+            "ionosphere": [(9.58, 10.27), (0.03, 0.01), (0.20, 0.09)],
+            "splice": [(6.79, 7.22), (-0.07, -0.01), (0.21, 0.06)],
+        },
+    ),
+    Experiment("Tables 2 and 3: 16-leaf trees, 500 rounds", TREES, 10, TREE_FIGURES),
+    Experiment(
+        "Tables 2 and 3, with splits by Gini", {**TREES, "criterion": "gini"}, 10, TREE_FIGURES
+    ),
+]
+
+VARIANTS = {
+    "discrete": {},
+    "discrete, Gini": {"criterion": "gini"},
+    "real": {"algorithm": "real"},
+    "gentle": {"algorithm": "gentle"},
+    "logit": {"algorithm": "logit"},
+}
+BOOK_STUMP, BOOK_BOOSTED = 45.8, 5.8
+N_DRAWS, N_ROUNDS = 10, 400
+
+
+def two_classes(folder, name):
+    frame, y = load(folder, name)
+    # Splice's classes are EI, IE and N. The paper merges the two kinds of junction.
+    return frame, (y == 2 if name == "splice" else y)
+
+
+def run_trial(frame, y, sizes, settings, seed):
+    """For each rival, on one split: the three measures, and whether it stopped early."""
+    train, test, _ = np.split(np.random.default_rng(seed).permutation(len(y)), np.cumsum(sizes))
+    X_train, X_test = frame.iloc[train], frame.iloc[test]
+    results = []
+    for algorithm in RIVALS.values():
+        model = BoostClassifier(algorithm=algorithm, n_jobs=1, **settings).fit(X_train, y[train])
+        margins = model.margins(X_train, y[train])
+        error = 100 * np.mean(model.predict(X_test) != y[test])
+        stopped = model.n_estimators_ < model.n_estimators
+        results.append((error, margins.min(), margins.mean(), stopped))
+    return results
+
+
+def print_row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_header(title, *names):
+    print(f"\n### {title}\n")
+    print_row(*names)
+    print("|---" * len(names) + "|")
+
+
+def print_experiment(experiment, folder):
+    sides = [f"{rival}, {whose}" for rival in RIVALS for whose in ("paper", "ours")]
+    title = f"{experiment.title}, mean of {experiment.n_trials} splits"
+    print_header(title, "Data", "Measure", *sides, "arc-gv less AdaBoost, ours")
+    for label, (name, *sizes) in SPLITS.items():
+        frame, y = two_classes(folder, name)
+        seeds = range(experiment.n_trials)
+        trials = np.array([run_trial(frame, y, sizes, experiment.settings, s) for s in seeds])
+        for at, theirs in enumerate(experiment.published[label]):
+            measure, form = list(MEASURES.items())[at]
+            ours, gaps = trials[:, :, at].mean(axis=0), trials[:, 1, at] - trials[:, 0, at]
+            cells = [c for k in range(2) for c in (f"{theirs[k]:.2f}", form.format(ours[k]))]
+            noise = gaps.std(ddof=1) / np.sqrt(len(gaps))
+            print_row(label, measure, *cells, f"{form} ± {form}".format(gaps.mean(), noise))
+        if (stops := trials[:, :, -1].sum(axis=0)).any():
+            print_row(
+                label, "Runs that stopped early", "", f"{stops[0]:g}", "", f"{stops[1]:g}", ""
+            )
+
+
+def nested_spheres(settings, seed):
+    """The test error after each round, and the last training error, in per cent."""
+    X = np.random.default_rng(seed).standard_normal((12_000, 10))
+    y = (X**2).sum(axis=1) > 9.34
+    model = BoostClassifier(n_estimators=N_ROUNDS, n_jobs=1, **settings).fit(X[:2000], y[:2000])
+    curve = [100 * np.mean(labels != y[2000:]) for labels in model.staged_predict(X[2000:])]
+    return curve, 100 * np.mean(model.predict(X[:2000]) != y[:2000])
+
+
+def print_spheres():
+    """Returns each variant's mean curve."""
+    columns = "One stump", f"{N_ROUNDS} rounds", "Range", "Training error"
+    print_header(f"Figure 10.2: test error, %, mean of {N_DRAWS} draws", "Variant", *columns)
+    print_row("The book", str(BOOK_STUMP), str(BOOK_BOOSTED), "", "")
+    means = {}
+    for name, settings in VARIANTS.items():
+        curves, training = zip(*(nested_spheres(settings, s) for s in range(N_DRAWS)), strict=True)
+        means[name], last = np.mean(curves, axis=0), np.array(curves)[:, -1]
+        ends = f"{means[name][0]:.1f}", f"{last.mean():.1f}"
+        print_row(name, *ends, f"{last.min():.1f} to {last.max():.1f}", f"{np.mean(training):.1f}")
+    return means
+
+
+def draw(curves, path):
+    figure = Figure(figsize=(7, 4), layout="constrained")
+    axes = figure.subplots()
+    for name, curve in curves.items():
+        axes.plot(np.arange(1, N_ROUNDS + 1), curve, label=name, linewidth=1.2)
+    axes.plot([1, N_ROUNDS], [BOOK_STUMP, BOOK_BOOSTED], "ko", label="the book")
+    axes.set(xlabel="Round", ylabel="Test error, %", ylim=(0, 50))
+    axes.legend()
+    figure.savefig(path, dpi=100)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--data", required=True, help="the folder of CSV files")
+    parser.add_argument("--figure", help="where to draw the curves of figure 10.2")
+    arguments = parser.parse_args()
+    print("## Reyzin and Schapire (2006)")
+    for experiment in REYZIN_SCHAPIRE:
+        print_experiment(experiment, arguments.data)
+    print("\n## The Elements of Statistical Learning")
+    curves = print_spheres()
+    if arguments.figure:
+        draw(curves, arguments.figure)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""Boost scikit-learn's default stump on our engine."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.tree import DecisionTreeClassifier
+
+from certboost._arrays import Floats, Ints, Matrix
+from certboost._ensemble import Ensemble
+from certboost._limits import MAX_CLASSES, MAX_ROUNDS
+from certboost._training.fit import train
+from certboost._training.settings import Settings
+from certboost.compat import _float32
+from certboost.compat._samme import LEAST_SHARE, SEED_LIMIT
+from certboost.compat._trees import as_tree, weigh_nodes
+
+# scikit-learn's floor on the weights shows in an error below this many times the floor of all rows.
+_CLEAR_OF_FLOOR = 1e4
+
+
+@dataclass(frozen=True, eq=False)
+class Stumps:
+    """`ensemble` has scikit-learn's thresholds. `masses` is each class's weight in each node."""
+
+    ensemble: Ensemble
+    weights: Floats
+    errors: Floats
+    masses: Floats
+    seeds: Ints
+    classes: Any
+    shape: tuple[int, int]
+
+    @cached_property
+    def trees(self) -> tuple[Any, ...]:
+        return tuple(
+            as_tree(self.ensemble, at, self.masses, self.classes, self.shape, seed)
+            for at, seed in enumerate(self.seeds.tolist())
+        )
+
+    @cached_property
+    def _predictor(self) -> Ensemble:
+        return replace(self.ensemble, threshold=_float32.without_casting(self.ensemble.threshold))
+
+    @cached_property
+    def _cast(self) -> Floats:
+        """The weight cast up to each round, in the exact units that scores are summed in."""
+        return np.cumsum(np.abs(self._predictor.points[self.ensemble.tree_start[1:] - 1]))
+
+    def final_tally(self, X: Matrix) -> tuple[Floats, float]:
+        return self._predictor.scores(X, n_jobs=-1), self._cast[-1]
+
+    def tally(self, X: Matrix) -> Iterator[tuple[Floats, float]]:
+        return zip(self._predictor.staged_scores(X), self._cast, strict=True)
+
+
+def is_default_stump(template: Any) -> bool:
+    if type(template) is not DecisionTreeClassifier:
+        return False
+    stump = DecisionTreeClassifier(max_depth=1, random_state=template.random_state)
+    given = template.get_params()
+    return all(
+        type(given[name]) is type(value) and given[name] == value
+        for name, value in stump.get_params().items()
+        if name != "random_state"
+    )
+
+
+def boost_stumps(
+    X: Any, y: Any, shares: Floats, n_rounds: int, rate: float, random: np.random.RandomState
+) -> Stumps | None:
+    """Boost on finite float32 rows. None means that only the general loop gives the same model."""
+    classes, labels = np.unique(y, return_inverse=True)
+    if not (counted := shares > 0).all():
+        X, labels, shares = X[np.flatnonzero(counted)], labels[counted], shares[counted]
+    if rate >= 2 or n_rounds > MAX_ROUNDS or len(classes) > MAX_CLASSES or not np.ptp(labels):
+        return None
+    shares = np.maximum(shares, LEAST_SHARE)
+    columns = _as_columns(X)
+    tied = _float32.tied_columns(columns)
+    ensemble, history = train(
+        _float32.merge_ties(columns, tied),
+        labels,
+        len(classes),
+        np.zeros(X.shape[1], np.int64),
+        Settings(n_rounds=n_rounds, learning_rate=rate, criterion="gini"),
+        shares if np.ptp(shares) else None,
+    )
+    errors = np.array(history.errors)
+    if np.any((errors > 0) & (errors < _CLEAR_OF_FLOOR * LEAST_SHARE * len(labels))):
+        return None
+    thresholds = _float32.unmerge_thresholds(columns, tied, ensemble.feature, ensemble.threshold)
+    ensemble = replace(ensemble, threshold=thresholds)
+    weights = np.where(errors > 0, 2 * ensemble.round_weights, 1.0)
+    masses = weigh_nodes(ensemble, weights, columns, labels, shares)
+    seeds = random.randint(SEED_LIMIT, size=len(errors))
+    return Stumps(ensemble, weights, errors, masses, seeds, classes, X.shape)
+
+
+def _as_columns(X: Any) -> Any:
+    if not sparse.issparse(X):
+        return np.asfortranarray(X)
+    columns = sparse.csc_array(X, copy=True)
+    columns.sum_duplicates()
+    columns.eliminate_zeros()
+    return columns
