@@ -178,8 +178,8 @@ def _saved(model: Any) -> SavedModel:
     own = own_model(model)
     if own is None:
         raise InputError(
-            f"This picture needs one of certboost's own learners, fitted, and this "
-            f"{type(model).__name__} is not or does not hold one. plots.bound draws any certificate."
+            f"This {type(model).__name__} is not fitted, or not one of certboost's own learners. "
+            "For another library's model, only plots.bound can be drawn."
         )
     saved: SavedModel = getattr(model, "saved_", None) or SavedModel(own)
     return saved

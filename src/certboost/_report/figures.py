@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
 from certboost._certification.certificate import Certificate, Claim
 from certboost._certification.rounding import percent_down, percent_up
@@ -20,6 +20,7 @@ from certboost._report.ink import (
     label_axes,
     name_rows,
     percent_ticks,
+    round_ticks,
 )
 from certboost._report.review import Review, Sample
 
@@ -73,7 +74,7 @@ def draw_margins(ax: Axes, review: Review) -> None:
         entries.append((line, sample.name))
     ax.axvline(0, color=PALE, linewidth=0.8, zorder=0)
     ax.set(xlim=thresholds[[0, -1]], ylim=(0, 1.02))
-    ax.xaxis.set_major_locator(MaxNLocator(6))
+    round_ticks(ax.xaxis, 7)
     percent_ticks(ax.yaxis)
     label_axes(ax, "Margin threshold θ", "Rows with margin ≤ θ")
     add_legend(ax, entries, loc="best")
@@ -98,7 +99,7 @@ def draw_rounds(ax: Axes, runs: dict[Sample, curves.Progress], *, loss: bool) ->
     top = max((run.losses if loss else run.errors).max() for run in runs.values())
     ax.set_ylim(0, 1.25 * top or 0.01)
     if loss:
-        ax.yaxis.set_major_locator(MaxNLocator(5))
+        round_ticks(ax.yaxis, 7)
     else:
         percent_ticks(ax.yaxis)
     label_axes(ax, "Round", "Log loss" if loss else "Error")

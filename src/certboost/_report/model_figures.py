@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from certboost._arrays import Floats, Ints
 from certboost._model import Model
@@ -21,16 +20,17 @@ from certboost._report.ink import (
     label_axes,
     name_rows,
     percent_ticks,
+    round_ticks,
 )
 from certboost._report.units import OTHER_LEVEL, spell_value
+from certboost._schema import Feature
 
 MAX_BARS = 15
-MAX_LEVELS = 10
+MAX_LEVELS = 17
 NAME_WIDTH = 24
 LEVEL_WIDTH = 18
 _COLOURED = 4
-# matplotlib cannot place ticks between numbers much larger than this.
-_LARGEST = 1e300
+_RUG = np.linspace(0.025, 0.975, 20)
 
 
 def importance_rows(model: Model) -> tuple[list[str], list[float]]:
@@ -102,51 +102,58 @@ def _draw_levels(ax: Axes, effect: Effect, colours: list[str]) -> list[Any]:
             marks += ax.plot(column, rows, "o", color=colour, ms=4, zorder=2 + (colour != PALE))
     ax.axvline(0, color=GREY, linewidth=0.8)
     name_rows(ax, names)
-    ax.xaxis.set_major_locator(MaxNLocator(3))
+    round_ticks(ax.xaxis, 4)
     n_hidden = len(effect.steps.feature.levels) - len(names) + (OTHER_LEVEL in names)
     label_axes(ax, "Score" + f" ({n_hidden:,} more level{'s' * (n_hidden > 1)})" * (n_hidden > 0))
     return marks
 
 
 def _draw_steps(ax: Axes, effect: Effect, colours: list[str]) -> list[Any]:
-    steps, marks = effect.steps, []
-    known = np.clip(effect.values[~np.isnan(effect.values)], -_LARGEST, _LARGEST)
-    cuts = np.clip(steps.thresholds, -_LARGEST, _LARGEST)
-    ticks = (
-        np.quantile(known, np.linspace(0.025, 0.975, 20), method="nearest") if len(known) else cuts
+    steps, known = effect.steps, effect.values[~np.isnan(effect.values)]
+    rug = np.quantile(known, _RUG, method="nearest") if len(known) else known
+    unit = _unit(np.concatenate([steps.thresholds, rug]))
+    cuts, rug = steps.thresholds / unit, rug / unit
+    low, high = _span(np.concatenate([cuts, rug]))
+    edges, heights, marks = [low, *cuts, high], np.vstack([steps.points[:1], steps.points]), []
+    for column, colour in zip(heights.T, colours, strict=True):
+        style: dict[str, Any] = {"lw": 0.7, "zorder": 2} if colour == PALE else {"zorder": 3}
+        marks += ax.step(edges, column, where="pre", color=colour, **style)
+    if len(known) < len(effect.values) or not len(known):
+        _draw_missing(ax, steps.missing, colours)
+    ticks = [[(x, 0), (x, 0.05)] for x in rug]
+    ax.add_collection(
+        LineCollection(ticks, colors=GREY, lw=0.7, transform=ax.get_xaxis_transform()), False
     )
-    low, high = _span(np.concatenate([cuts, ticks]))
-    edges, heights = [low, *cuts, high], np.vstack([steps.points[:1], steps.points])
-    shows_missing = np.isnan(effect.values).any() or not len(effect.values)
-    for k, colour in enumerate(colours):
-        style: dict[str, Any] = {"color": colour, "zorder": 2 + (colour != PALE)}
-        marks += ax.step(
-            edges, heights[:, k], where="pre", lw=0.7 if colour == PALE else 1.6, **style
-        )
-        if shows_missing:
-            ax.plot(
-                1.04,
-                steps.missing[k],
-                "x",
-                transform=ax.get_yaxis_transform(),
-                clip_on=False,
-                **style,
-            )
-    if len(known):
-        rug = [[(tick, 0), (tick, 0.05)] for tick in ticks]
-        lines = LineCollection(rug, colors=GREY, lw=0.7, transform=ax.get_xaxis_transform())
-        ax.add_collection(lines, autolim=False)
     ax.axhline(0, color=PALE, linewidth=0.8, zorder=1)
     ax.set_xlim(low, high)
     ax.margins(y=0.14)
-    ax.yaxis.set_major_locator(MaxNLocator(4))
-    whole = bool(len(known)) and bool(np.all(known % 1 == 0))
-    is_date = steps.feature.kind == "date"
-    ax.xaxis.set_major_locator(MaxNLocator(2 if is_date else 4, integer=whole))
-    if is_date:
-        ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: spell_value(steps.feature, x)[:16]))
-    label_axes(ax, "Value" + " (× missing)" * bool(shows_missing), "Score")
+    round_ticks(ax.yaxis, 5)
+    if steps.feature.kind == "date":
+        _date_ticks(ax, steps.feature, low, high)
+    else:
+        long_labels = max(-low, high) >= 10_000 or high - low < 0.05
+        round_ticks(ax.xaxis, 5 - long_labels, whole=len(rug) > 0 and not np.any(rug % 1))
+    label_axes(ax, "Value" if unit == 1 else f"Value, in units of {unit:g}", "Score")
     return marks
+
+
+def _draw_missing(ax: Axes, points: Floats, colours: list[str]) -> None:
+    beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "clip_on": False}
+    for height, colour in zip(points, colours, strict=True):
+        ax.plot(1.05, height, "x", color=colour, ms=5, zorder=2 + (colour != PALE), **beside)
+    ax.text(1.09, 0.5, "× missing", transform=ax.transAxes, rotation=90, va="center", size="small")
+
+
+def _date_ticks(ax: Axes, feature: Feature, low: float, high: float) -> None:
+    days = np.array([0.8 * low + 0.2 * high, 0.2 * low + 0.8 * high])
+    days = np.rint(days) if high - low > 4 else days
+    ax.set_xticks(days, [spell_value(feature, day)[:19].replace("T", "\n") for day in days])
+
+
+def _unit(marks: Floats) -> float:
+    """matplotlib cannot place ticks among numbers near the ends of float64's range."""
+    largest = np.abs(marks).max(initial=0)
+    return 1e200 if largest > 1e200 else 1e-200 if 0 < largest < 1e-200 else 1.0
 
 
 def _span(marks: Floats) -> tuple[float, float]:

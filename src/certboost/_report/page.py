@@ -18,7 +18,7 @@ from certboost._formats.model_file import SavedModel
 from certboost._report import curves, figures, model_figures
 from certboost._report.effects import ROWS, Effect, exact_effects, mean_effects, rank_features
 from certboost._report.images import Frame, Image, house_style, render, room_for
-from certboost._report.ink import visible
+from certboost._report.ink import clipped, visible
 from certboost._report.review import Review
 from certboost._report.worst_rows import worst_rows
 from certboost._schema import TextTable
@@ -77,7 +77,7 @@ def _context(review: Review) -> dict[str, Any]:
         "effects": _effects(review, ranked) if ranked else None,
         "observed": {sample: review.wrong(sample.rows).mean() for sample in review.samples},
         "worst": worst_rows(review, leading),
-        "worst_columns": [saved.model.schema.names[j] for j in leading],
+        "worst_columns": [clipped(saved.model.schema.names[j], 28) for j in leading],
         "from_file": isinstance(review.data.X, TextTable),
     }
 
@@ -129,10 +129,11 @@ def _effects(review: Review, ranked: list[int]) -> dict[str, Any]:
 
 def _panel(effect: Effect, classes: tuple[Any, ...]) -> Image:
     legend = 0.36 * (len(classes) > 2)
-    frame = Frame(3.0, 2.1 + legend, left=0.62, top=0.08 + legend)
+    frame = Frame(3.0, 2.1 + legend, left=0.74, bottom=0.56, top=0.08 + legend, right=0.36)
     if effect.steps.feature.kind == "category":
         names, _ = model_figures.level_rows(effect)
-        frame = replace(frame, left=room_for(names))
+        height = max(frame.height, 0.64 + legend + 0.15 * len(names))
+        frame = replace(frame, height=height, left=room_for(names), right=0.22)
     return render(partial(model_figures.draw_effect, effect=effect, classes=classes), frame)
 
 

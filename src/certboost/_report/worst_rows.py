@@ -46,7 +46,7 @@ def worst_rows(review: Review, features: list[int]) -> list[WorstRow]:
             label=clipped(data.labels[row], _WIDTH),
             predicted=clipped(schema.classes[predicted], _WIDTH),
             chance="<0.1%" if chances[i] < 0.001 else f"{chances[i]:.1%}",
-            margin=f"{review.margins[row]:.3g}".replace("-", "−"),
+            margin=f"{review.margins[row]:#.3g}".replace("-", "−"),
             cells=tuple(
                 clipped(spell_value(schema.features[j], value), _WIDTH)
                 for j, value in zip(features, values[i], strict=True)
