@@ -57,7 +57,8 @@ class Rows(Protocol):
 class LocalRows:
     """The rows of `table`, of which those from `class_starts[k]` up to the next are of class k.
 
-    `weights` have a mean of 1, and `scores` are those of the rounds so far.
+    `weights` have a mean of 1, and `scores` are those of the rounds so far. A `searcher`, if one is
+    given, gets the histograms in place of the usual one.
     """
 
     def __init__(
@@ -68,6 +69,7 @@ class LocalRows:
         threads: Threads,
         weights: Floats | None = None,
         scores: Floats | None = None,
+        searcher: Searcher | None = None,
     ) -> None:
         self.bins, self.n_rows, self.n_classes = table.bins, table.n_rows, len(class_starts) - 1
         self.n_counted = _count_repeats(weights) or float(self.n_rows)
@@ -79,7 +81,8 @@ class LocalRows:
         weighting = CarriedWeights if self._votes or two_factors else OddsWeights
         self.weighting = weighting(class_starts, planes, weights, scores)
         inside = table.spans, table.order, self.weighting.weights, self.weighting.row_planes
-        searcher = Searcher(self.bins, settings, self.n_classes, self.n_counted or 1.0, inside)
+        counted = self.n_counted or 1.0
+        searcher = searcher or Searcher(self.bins, settings, self.n_classes, counted, inside)
         self.histograms = Histograms(table, planes, self.weighting, searcher, threads)
         self.batch_size = self.histograms.batch_size
         self._features = describe_features(self.bins, None, table.spans[:0])

@@ -56,6 +56,8 @@ class Table:
         shape = reader.n_columns, self.n_rows
         self._columns: Ints | None = np.empty(shape, self._dtype) if reader.is_dense else None
         chunks = self._read_chunks(reader, threads)
+        if not self.exact:  # Only cuts inside bins need the values again.
+            del self._X, self._source
         self.bins = Bins.join([chunk.bins for chunk in chunks])
         self.order = np.concatenate([chunk.order for chunk in chunks])
         offsets = np.cumsum([0] + [len(chunk.order) for chunk in chunks[:-1]])
