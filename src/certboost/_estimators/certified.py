@@ -31,7 +31,7 @@ from certboost._workflow.split import draw_splits, number_groups
 from certboost._workflow.verify import LabelledRows, find_mismatches, labels_for, record
 
 _METHODS = ("holdout", "folds", *self_certified.METHODS)
-_FITTED = ("estimator_", "seed_", "_certificate", "_saved")
+FITTED = ("estimator_", "seed_", "_certificate", "_saved")
 
 
 def _offered(name: str) -> Callable[[Any], bool]:
@@ -131,9 +131,9 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         -------
         self
         """
-        for name in _FITTED:  # A fit that fails must not leave the last one's certificate behind.
+        for name in FITTED:  # A fit that fails must not leave the last one's certificate behind.
             vars(self).pop(name, None)
-        terms, seed = self._terms(groups), _draw_seed(self.random_state)
+        terms, seed = self._terms(groups), draw_seed(self.random_state)
         blank = screening.blank_copy(self.estimator, seed)
         labels = labels_for(X, y)
         # A series brings the target's name to the model.
@@ -350,7 +350,7 @@ class _OnlyOurs(InputError, AttributeError):
     """An AttributeError too, so that tools which look at every attribute pass over `saved_`."""
 
 
-def _draw_seed(random_state: Any) -> int:
+def draw_seed(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return check_whole("random_state", random_state, 0, 2**32 - 1)
     if random_state is not None and not isinstance(random_state, np.random.RandomState):

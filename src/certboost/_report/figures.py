@@ -97,7 +97,7 @@ def draw_rounds(ax: Axes, runs: dict[Sample, curves.Progress], *, loss: bool) ->
     ax.xaxis.set_minor_locator(NullLocator())
     ax.xaxis.set_major_formatter(FuncFormatter(lambda rounds, _: f"{rounds:,.0f}"))
     top = max((run.losses if loss else run.errors).max() for run in runs.values())
-    ax.set_ylim(0, 1.25 * top or 0.01)
+    ax.set_ylim(0, (1.25 * top or 1) if loss else _headroom(top))
     if loss:
         round_ticks(ax.yaxis, 7)
     else:
@@ -110,7 +110,7 @@ def draw_calibration(ax: Axes, review: Review) -> None:
     said, happened, sizes = curves.calibration(review)
     classes = review.saved.model.schema.classes
     (ideal,) = ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
-    dots = ax.scatter(said, happened, 8 + 150 * sizes / sizes.max(), color=BLUE, alpha=0.75, lw=0)
+    ax.scatter(said, happened, 8 + 150 * sizes / sizes.max(), color=BLUE, alpha=0.75, lw=0)
     ax.set(xlim=(-0.04, 1.04), ylim=(-0.06, 1.06))
     percent_ticks(ax.xaxis)
     percent_ticks(ax.yaxis)
@@ -118,8 +118,9 @@ def draw_calibration(ax: Axes, review: Review) -> None:
         label_axes(ax, f"Probability given to “{clipped(classes[1], 24)}”", "Rows of that class")
     else:
         label_axes(ax, "Probability given to the predicted class", "Predictions that were right")
-    entries = [(dots, review.main.name), (ideal, "Perfect calibration")]
-    add_legend(ax, entries, loc="upper left", markerscale=0.6)
+    # A dot in the legend would pass for one of the data.
+    title = {"title": f"Dots: {review.main.name}", "title_fontsize": "small", "alignment": "left"}
+    add_legend(ax, [(ideal, "Perfect calibration")], loc="best", **title)
 
 
 def draw_abstention(ax: Axes, review: Review) -> None:
@@ -131,11 +132,15 @@ def draw_abstention(ax: Axes, review: Review) -> None:
         (corner,) = ax.plot(answered.bound, error.bound, "D", color=CERTIFIED, clip_on=False)
         claim = f"≤ {percent_up(error.bound)} wrong, ≥ {percent_down(answered.bound)} answered"
         entries, top = [(corner, f"Certified: {claim}"), *entries], max(top, error.bound)
-    ax.set(xlim=(0, 1.02), ylim=(0, 1.25 * top or 0.01))
+    ax.set(xlim=(0, 1.02), ylim=(0, _headroom(top)))
     percent_ticks(ax.xaxis)
     percent_ticks(ax.yaxis)
     label_axes(ax, "Rows answered, surest first", "Error among the answers")
     add_legend(ax, entries, loc="upper left")
+
+
+def _headroom(share: float) -> float:
+    return min(1.25 * share, 1.04) or 0.01
 
 
 def _overall(review: Review, kind: str) -> Claim | None:

@@ -153,7 +153,8 @@ def _date_ticks(ax: Axes, feature: Feature, low: float, high: float) -> None:
 def _unit(marks: Floats) -> float:
     """matplotlib cannot place ticks among numbers near the ends of float64's range."""
     largest = np.abs(marks).max(initial=0)
-    return 1e200 if largest > 1e200 else 1e-200 if 0 < largest < 1e-200 else 1.0
+    power = np.floor(np.log10(largest or 1))
+    return float(10 ** max(power, -300)) if abs(power) > 100 else 1.0
 
 
 def _span(marks: Floats) -> tuple[float, float]:

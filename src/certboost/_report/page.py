@@ -19,7 +19,7 @@ from certboost._report import curves, figures, model_figures
 from certboost._report.effects import ROWS, Effect, exact_effects, mean_effects, rank_features
 from certboost._report.images import Frame, Image, house_style, render, room_for
 from certboost._report.ink import clipped, visible
-from certboost._report.review import Review
+from certboost._report.review import Review, evenly
 from certboost._report.worst_rows import worst_rows
 from certboost._schema import TextTable
 from certboost._workflow.verify import find_mismatches
@@ -112,7 +112,7 @@ def _pictures(review: Review) -> dict[str, Image]:
 
 def _effects(review: Review, ranked: list[int]) -> dict[str, Any]:
     model = review.saved.model
-    X = review.data.encoded[review.main.at_most(ROWS)]
+    X = review.data.encoded[evenly(len(review.data.y), ROWS)]
     if model.ensemble.only_stumps:
         effects = exact_effects(model, ranked[:_STEP_FUNCTIONS], X)
     else:

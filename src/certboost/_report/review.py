@@ -59,7 +59,7 @@ class Review:
         if certificate is None or origin is None or difference:
             model.schema.encode_labels(data.labels)  # Here an unknown label is more likely a slip.
         elif certificate.method in METHODS:
-            samples = (Sample("training", every),)
+            samples = (Sample("training", redraw(certificate, origin, data).held_out),)
         else:
             split = redraw(certificate, origin, data)
             samples = Sample("training", split.training), Sample("held-out", split.held_out)
@@ -69,7 +69,7 @@ class Review:
 
     @property
     def main(self) -> Sample:
-        """The held-out rows, or else all the rows."""
+        """The rows that the certificate counted, or all the rows if those are not known."""
         return self.samples[-1]
 
     @property

@@ -12,7 +12,7 @@ from certboost._report.units import spell_value
 from certboost._schema import TextTable
 
 N_ROWS = 12
-_WIDTH = 28
+_WIDTH = 22
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,10 @@ class WorstRow:
 
 
 def worst_rows(review: Review, features: list[int]) -> list[WorstRow]:
-    """The lowest margins, worst first, with each row's value of the given features."""
+    """The lowest margins, worst first, with their values of the given features."""
     data, schema = review.data, review.saved.model.schema
     rows = np.argsort(review.margins, kind="stable")[:N_ROWS]
+    rows = rows[review.margins[rows] < 0] if review.margins[rows[0]] < 0 else rows
     scores = review.scores[rows]
     chances = np.where(
         data.y[rows] < 0, 0, probabilities(scores)[np.arange(len(rows)), data.y[rows]]

@@ -84,6 +84,10 @@ def find_drift(saved: SavedModel, X: Any, encoded: Matrix, scores: Floats) -> li
     if old is None or len(scores) == 0:
         return []
     new = profile_rows(schema, X, encoded, scores, cuts=old.score_cuts)
+    return compare_profiles(schema, old, new)
+
+
+def compare_profiles(schema: Schema, old: Profile, new: Profile) -> list[str]:
     n_tests = 2 * len(schema.features) + len(old.predicted) + len(old.score_cuts)
     comparison = _Comparison(old, new, n_tests)
     unseen = [(j, p, q) for j, p, q in comparison.columns("unseen", _UNSEEN) if q > p]

@@ -22,7 +22,7 @@ from certboost._errors import CertboostWarning
 from certboost._schema import take_rows
 from certboost._workflow.split import Split
 
-_SEALED_FIRST = (
+SEALED_FIRST = (
     "No feature, setting or preprocessing step was chosen or fitted on these rows before this call."
 )
 _UNCHANGED = "The model is used as it was certified: not refitted, and with no other cut-off."
@@ -79,18 +79,19 @@ def fit_sealed(
     counts = (count_held_out(train(s.training), X, labels, groups, s, terms) for s in splits)
     selected, best = min(enumerate(counts), key=lambda c: error_limit(c[1].tally, c[1].terms))
     certificate, own = best.certificate(), own_model(best.model)
+    sizes = len(best.split.held_out), len(best.split.training)
     return best.model, replace(
         certificate,
         method="holdout" if len(splits) == 1 else "folds",
         selected=selected,
         model_hash=None if own is None else own.digest,
-        notes=best.readout.notes + certificate.notes + _warn_of_strangers(best.n_strangers),
-        checked=_describe_split(best.split, len(splits), groups is not None, seed),
-        assumptions=(*certificate.assumptions, _SEALED_FIRST, *([_UNCHANGED] * (own is None))),
+        notes=best.readout.notes + certificate.notes + warn_of_strangers(best.n_strangers),
+        checked=describe_split(*sizes, len(splits), groups is not None, seed),
+        assumptions=(*certificate.assumptions, SEALED_FIRST, *([_UNCHANGED] * (own is None))),
     )
 
 
-def _warn_of_strangers(count: int) -> tuple[str, ...]:
+def warn_of_strangers(count: int) -> tuple[str, ...]:
     if not count:
         return ()
     note = (
@@ -101,8 +102,9 @@ def _warn_of_strangers(count: int) -> tuple[str, ...]:
     return (note,)
 
 
-def _describe_split(split: Split, n_folds: int, grouped: bool, seed: int) -> tuple[str, ...]:
-    n_held, n_trained = len(split.held_out), len(split.training)
+def describe_split(
+    n_held: int, n_trained: int, n_folds: int, grouped: bool, seed: int
+) -> tuple[str, ...]:
     how = f"at random{', in whole groups' * grouped} (seed {seed}), before anything was learned"
     if n_folds == 1:
         sealed = f"{n_held:,} of {n_held + n_trained:,} rows were sealed {how}."

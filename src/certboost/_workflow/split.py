@@ -26,10 +26,20 @@ class Split:
     held_out: Ints
 
 
+def random_bits(seed: int) -> np.random.PCG64:
+    """NumPy keeps a generator's raw bits across releases, but not its shuffles."""
+    return np.random.PCG64(np.random.SeedSequence(seed, spawn_key=[_STREAM]))
+
+
 def shuffled(n: int, seed: int) -> Ints:
-    """A random order. NumPy keeps a generator's raw bits across releases, but not its shuffles."""
-    bits = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=[_STREAM]))
-    return np.argsort(bits.random_raw(n), kind="stable")
+    return np.argsort(random_bits(seed).random_raw(n), kind="stable")
+
+
+def count_sealed(n_units: int, holdout: float, noun: str = "sample") -> int:
+    n_sealed = max(math.ceil(round(holdout * n_units, 6)), 1)
+    if n_sealed >= n_units:
+        raise _too_few(n_units, noun, f"a holdout of {holdout:g}")
+    return n_sealed
 
 
 def number_groups(groups: Any, n_rows: int) -> Ints | None:
@@ -46,21 +56,24 @@ def draw_splits(
     """One split for "holdout", and one for each of the disjoint folds for "folds"."""
     units = np.arange(n_rows) if groups is None else groups
     n_units = int(units.max(initial=-1)) + 1
-    if method == "folds":
-        edges = [n_units * fold // N_FOLDS for fold in range(N_FOLDS + 1)]
+    noun = "sample" if groups is None else "group"
+    if method != "folds":
+        ends = [count_sealed(n_units, holdout, noun)]
+    elif n_units >= N_FOLDS:
+        ends = [n_units * fold // N_FOLDS for fold in range(1, N_FOLDS + 1)]
     else:
-        edges = [0, max(math.ceil(round(holdout * n_units, 6)), 1)]
-    if not 0 < edges[1] < n_units:
-        noun = "sample" if groups is None else "group"
-        parts = f"{N_FOLDS} folds" if method == "folds" else f"a holdout of {holdout:g}"
-        raise InputError(
-            f"Found {n_units:,} {noun}{'s' * (n_units != 1)}: too few for {parts} with some left "
-            f"to train on. Add {noun}s{'' if method == 'folds' else ', or lower the holdout'}."
-        )
+        raise _too_few(n_units, noun, f"{N_FOLDS} folds")
     fold_of_unit = np.empty(n_units, np.intp)
-    fold_of_unit[shuffled(n_units, seed)] = np.searchsorted(edges[1:], np.arange(n_units), "right")
+    fold_of_unit[shuffled(n_units, seed)] = np.searchsorted(ends, np.arange(n_units), "right")
     folds = fold_of_unit[units]
     return [
         Split(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
-        for fold in range(len(edges) - 1)
+        for fold in range(len(ends))
     ]
+
+
+def _too_few(n_units: int, noun: str, purpose: str) -> InputError:
+    return InputError(
+        f"Found {n_units:,} {noun}{'s' * (n_units != 1)}: too few for {purpose} with some left to "
+        f"train on. Add more {noun}s."
+    )
