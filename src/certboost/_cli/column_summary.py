@@ -14,7 +14,7 @@ _HEADINGS = {"number": "numbers", "date": "dates", "category": "categories"}
 
 def describe_columns(schema: Schema, rows: Labelled) -> str:
     counts = Counter(rows.y.tolist()).most_common()
-    classes = listing([f"{quote(label)} {n:,}" for label, n in counts], 6, quoted=False)
+    classes = listing([f"{quote(label)}: {n:,}" for label, n in counts], 6, quoted=False)
     entries = {"target": [f"{_shown(schema.target or '')} ({classes})"]}
     if rows.groups is not None:
         entries["groups"] = [f"{_shown(rows.groups.name)} ({rows.groups.n_unique():,})"]

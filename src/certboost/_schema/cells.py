@@ -90,6 +90,8 @@ def from_polars(series: Any, name: str) -> Any:
         return from_numpy(series.to_numpy(), name)
     if dtype in (pl.Int64, pl.UInt64, pl.Boolean) and not series.has_nulls():
         return series.to_numpy()
+    if dtype.is_integer() and (series.cast(pl.Float64).abs() > 2**53).any():
+        return series.cast(pl.String)  # Long codes keep their last digits.
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Null):
         return series.cast(pl.Float64).to_numpy()
     return _from_objects(series.to_list(), name)

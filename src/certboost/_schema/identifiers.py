@@ -27,7 +27,7 @@ def is_named_as_id(column: Column) -> bool:
 
 def numbers_rows(column: Column, values: Floats, has_header: bool) -> bool:
     """Whether whole numbers count the rows, or, with no name to go by, look like serial numbers."""
-    if len(values) < _ENOUGH_ROWS or not np.array_equal(values, np.rint(values)):
+    if len(values) < _ENOUGH_ROWS or not np.isfinite(values).all():
         return False
     order = np.argsort(column.rows)
     steps = np.diff(values[order])

@@ -104,10 +104,10 @@ class Schema:
         places = spelling.match(values, self.classes)
         unknown = [value for value, place in zip(values, places, strict=True) if place < 0]
         if unknown and strict:
-            hint = spelling.nearest(str(unknown[0]), map(str, self.classes))
+            hint = spelling.nearest(str(unknown[0]), map(str, self.classes), at_most=1)
             raise InputError(
-                f"The model does not know the label {listing(unknown)}; its classes are "
-                f"{listing(self.classes, 10)}. {hint and f'For {quote(unknown[0])}: {hint} '}"
+                f"The model does not know the label{'s' * (len(unknown) > 1)} {listing(unknown)}; "
+                f"its classes are {listing(self.classes, 10)}. {hint and f'{hint} '}"
                 "Spell the labels as they were in training."
             )
         if merged := spelling.respellings(values, self.classes, places):

@@ -95,9 +95,9 @@ def find_name(name: str, names: Sequence[str], role: str = "") -> str:
     raise InputError(f"There is no column {quote(name)}{role and f' for {role}'}. {hint}")
 
 
-def nearest(word: str, known: Iterable[str]) -> str:
+def nearest(word: str, known: Iterable[str], at_most: int = 3) -> str:
     spelled = {text.casefold(): text for text in known}
-    close = [spelled[text] for text in difflib.get_close_matches(word.casefold(), spelled)]
+    close = [spelled[key] for key in difflib.get_close_matches(word.casefold(), spelled, at_most)]
     return f"Did you mean {' or '.join(map(quote, close))}?" if close else ""
 
 
