@@ -13,9 +13,9 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+UNITS = "CPU seconds", "peak MB"
 FIXED = ["--algorithm", "discrete", "--depth", "1", "--rounds", "200"]
 
 
@@ -34,9 +34,8 @@ def write_table(path, header, rows, *, longer=1, wider=1):
 
 
 def measure(*arguments):
-    """Wall seconds, CPU seconds and peak megabytes of one whole command."""
+    """CPU seconds and peak megabytes of one whole command."""
     command = [sys.executable, "-m", "certboost", *map(str, arguments)]
-    start = time.perf_counter()
     with tempfile.TemporaryFile("w+") as log:
         child = subprocess.Popen(command, stdout=log, stderr=log)
         _, status, usage = os.wait4(child.pid, 0)
@@ -45,7 +44,7 @@ def measure(*arguments):
             log.seek(0)
             sys.exit(log.read())
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
+    return usage.ru_utime + usage.ru_stime, megabytes
 
 
 def main():
@@ -57,29 +56,28 @@ def main():
         header, *rows = ([*map(sys.intern, row)] for row in csv.reader(file))
     tables = {
         "1,000 rows": (rows[:1000], {}),
-        "adult": (rows, {}),
+        "Adult": (rows, {}),
         "10 times the rows": (rows, {"longer": 10}),
         "10 times the columns": (rows, {"wider": 10}),
     }
-    print("| Table | File MB | Command | Seconds | CPU seconds | Peak MB |")
-    print("|---|---:|---|---:|---:|---:|")
+    titles = (f"`{name}` {unit}" for name in ("fit", "predict") for unit in UNITS)
+    print(f"| Table | File MB | {' | '.join(titles)} |\n|---|{'---:|' * 5}")
     with tempfile.TemporaryDirectory() as folder:
         data, model, scored = (Path(folder, name) for name in ("d.csv", "m.json", "p.csv"))
         settings = [] if options.tune else FIXED
-        commands = {
-            "fit": ["fit", data, "--target", "income", "-o", model, *settings],
-            "predict": ["predict", model, data, "-o", scored],
-        }
+        commands = (
+            ["fit", data, "--target", "income", "-o", model, *settings],
+            ["predict", model, data, "-o", scored],
+        )
         for number, (name, (some_rows, growth)) in enumerate(tables.items()):
             write_table(data, header, some_rows, **growth)
-            for command, arguments in commands.items():
+            cells = [name, f"{data.stat().st_size / 1e6:.1f}"]
+            for arguments in commands:
                 if number == 0:
                     measure(*arguments)  # Compile first.
-                wall, cpu, peak = measure(*arguments)
-                size = data.stat().st_size / 1e6
-                print(
-                    f"| {name} | {size:.1f} | `{command}` | {wall:.1f} | {cpu:.1f} | {peak:.0f} |"
-                )
+                seconds, megabytes = measure(*arguments)
+                cells += [f"{seconds:.1f}", f"{megabytes:.0f}"]
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from certboost._schema import spelling
 from certboost._schema.column import Column
 from certboost._schema.labels import as_labels, distinct_labels
 from certboost._schema.rows import Source, as_matrix, is_sparse, open_source
-from certboost._schema.spelling import Value, listing, quote
+from certboost._schema.spelling import Value, listing
 from certboost._schema.text_table import TextTable
 
 Kind = Literal["number", "category", "date"]
