@@ -1,5 +1,7 @@
 """Exact explanations: each feature's part in a row's score, and its step function."""
 
+import math
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -106,6 +108,14 @@ def date_text(microseconds: int) -> str:
     return str(np.datetime_as_string(np.datetime64(microseconds, "us"), unit="auto"))
 
 
+def last_instant(threshold: float) -> int:
+    """The last microsecond that is encoded as at most `threshold` days."""
+    near = round(threshold * MICROSECONDS_A_DAY)
+    reach = 4 * math.ceil(math.ulp(near))
+    instants = range(near - reach - 1, near + reach + 1)
+    return instants[bisect(instants, threshold, key=lambda at: float(at) / MICROSECONDS_A_DAY) - 1]
+
+
 @dataclass(frozen=True, eq=False)
 class StepFunction:
     """What feature number `index` adds to the scores, less its mean over the training rows.
@@ -148,6 +158,12 @@ def step_functions(model: Model, grid: float | None = None) -> tuple[Floats, lis
             StepFunction(j, feature, thresholds, otherwise + rises, otherwise + missing)
         )
     return base, functions
+
+
+def common_step(ensemble: Ensemble) -> float:
+    """The largest number of which every leaf's points are a whole multiple."""
+    units = (ensemble.points[ensemble.feature < 0] / ensemble.unit).astype(np.int64)
+    return float(np.gcd.reduce(units) * ensemble.unit) or 1.0
 
 
 def _added(ensemble: Ensemble, leaves: Ints) -> Floats:

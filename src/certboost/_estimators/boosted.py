@@ -1,7 +1,7 @@
 """All that a fitted booster can do, whichever way it was trained."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -173,6 +173,61 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
         from certboost._formats.model_file import SavedModel, write_model
 
         write_model(SavedModel(self._model), path)
+
+    def export(
+        self, path: str | os.PathLike[str], to: str, table: str = "data", keep: Sequence[str] = ()
+    ) -> None:
+        """Write the model as ``"onnx"``, ``"sql"`` or ``"scorecard"``, to run without Python.
+
+        The SQL is one SELECT over `table`, and copies the columns in `keep` to its result.
+        """
+        from certboost._formats.export import export_model
+        from certboost._formats.model_file import SavedModel
+
+        export_model(SavedModel(self._model), path, to=to, table=table, keep=keep)
+
+    def scorecard(self) -> list[dict[str, Any]]:
+        """A model of stumps as a table of points, which any data frame library can read.
+
+        Returns
+        -------
+        list of dict
+            The base points, then each used feature's lines. Exactly one line of each feature fits
+            a row, and their ``points`` add up to `decision_function` exactly. With more than two
+            classes there is a ``points_<class>`` for each.
+
+        Examples
+        --------
+        >>> from certboost import BoostClassifier
+        >>> model = BoostClassifier(n_estimators=1).fit([[1], [2], [3], [4], [5]], [0, 0, 1, 1, 0])
+        >>> [line["rule"] for line in model.scorecard()]
+        ['base', 'x <= 2.5', 'x > 2.5', 'missing']
+        """
+        from certboost._formats.scorecard import scorecard_lines
+
+        return scorecard_lines(self._model)
+
+    def contributions(self, X: Any) -> Floats:
+        """Each feature's part in each row's score: its exact Shapley value.
+
+        Returns
+        -------
+        ndarray of shape (n, n_features + 1), or (n, n_features + 1, n_classes) for more classes
+            The last column is the mean score of the training rows. The sum along axis 1 is
+            `decision_function`.
+
+        Examples
+        --------
+        >>> from certboost import BoostClassifier
+        >>> X = [[1, 0], [2, 1], [3, 0], [4, 1], [5, 0]]
+        >>> model = BoostClassifier(n_estimators=5).fit(X, [0, 0, 1, 1, 0])
+        >>> np.allclose(model.contributions(X).sum(axis=1), model.decision_function(X))
+        True
+        """
+        from certboost._explain import contributions
+
+        parts = contributions(self._model.ensemble, self._model.schema.encode(X))
+        return parts[:, :, 0] if parts.shape[2] == 1 else parts
 
 
 def _squeezed(scores: Floats) -> Floats:
