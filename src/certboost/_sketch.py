@@ -89,22 +89,30 @@ def widen_sketch(old: RowSketch, new: RowSketch) -> RowSketch:
 
 
 def measure_overlap(sketch: RowSketch, X: Matrix, y: Ints) -> Overlap:
-    """Test whether the rows repeat the sketched ones more often than fresh rows would.
+    hashes = hash_rows(X, y)
+    new, new_counts = np.unique(hashes, return_counts=True)
+    same_rows = _smallest(len(y), new, new_counts, _total(hashes)) == sketch
+    return overlap_of_hashes(sketch, new, new_counts, len(y), same_rows)
+
+
+def overlap_of_hashes(
+    sketch: RowSketch, new: Ints, new_counts: Ints, n_rows: int, same_rows: bool
+) -> Overlap:
+    """Test whether `n_rows` rows repeat the sketched ones more often than fresh rows would.
 
     Pool both samples. If they come from one population, then each of the t copies of a row fell on
     the training side with chance p, the training share of the pool. So the row shows on both sides
     with chance 1 - p^t - (1-p)^t, however common duplicates are. Reuse makes too many rows do so.
+
+    `new` holds the rows' distinct hashes; any above a full sketch's largest may be left out.
     """
     old, old_counts = sketch.arrays()
-    hashes = hash_rows(X, y)
-    new, new_counts = np.unique(hashes, return_counts=True)
-    same_rows = _smallest(len(y), new, new_counts, _total(hashes)) == sketch
     if len(old) >= SKETCH_SIZE:
         new, new_counts = new[new <= old[-1]], new_counts[new <= old[-1]]
     _, which = np.unique(np.concatenate([old, new]), return_inverse=True)
     copies = np.bincount(which, np.concatenate([old_counts, new_counts]))
     copies[which[: len(old)][old_counts == _MANY]] = np.inf
-    p = sketch.n_rows / (sketch.n_rows + len(y))
+    p = sketch.n_rows / (sketch.n_rows + n_rows)
     repeated = copies[copies > 1]
     chances = 1 - p**repeated - (1 - p) ** repeated
     n_found = len(which) - len(copies)

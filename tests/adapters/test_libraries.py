@@ -345,6 +345,12 @@ def test_unfitted_models_say_so(model):
         certify(model, X, Y)
 
 
+@pytest.mark.parametrize("make", [LogisticRegression, xgb, lgbm, cat])
+def test_rows_that_a_library_rejects_are_bad_input(make):
+    with pytest.raises(InputError, match="could not predict these rows"):
+        certify(make().fit(X_TRAIN, Y_TRAIN), X[:, :3], Y)
+
+
 def test_an_old_samme_r_model_is_refused():
     model = forest(AdaBoostClassifier).fit(X_TRAIN, Y_TRAIN)
     model.algorithm = "SAMME.R"  # All that tells such a model apart, once it is unpickled.

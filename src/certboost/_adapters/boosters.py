@@ -24,7 +24,7 @@ class BareBooster:
     note: str
 
     def predict_proba(self, X: Any) -> Floats:
-        if is_a(self.booster, "xgboost", "Booster") and not is_a(X, "xgboost", "DMatrix"):
+        if is_a(self.booster, "xgboost", "Booster"):
             X = import_module("xgboost").DMatrix(X, enable_categorical=True)
         chances = np.asarray(self.booster.predict(X), np.float64)
         return np.column_stack([1 - chances, chances]) if chances.ndim == 1 else chances

@@ -36,7 +36,8 @@ def deciding_scores(model: Any, X: Any) -> Scores:
         raw = model.predict(X, prediction_type="RawFormulaVal")
         cut = float(logit(model.get_probability_threshold())) if raw.ndim == 1 else 0.0
         return _shifted(raw, "predict(prediction_type='RawFormulaVal')", cut)
-    if is_a(model, "sklearn", "AdaBoostClassifier") and len(model.classes_) == 2:
+    is_adaboost = any(is_a(model, lib, "AdaBoostClassifier") for lib in ("sklearn", "certboost"))
+    if is_adaboost and len(model.classes_) == 2:
         return Scores(model.decision_function(X) / 2, "decision_function / 2")
     if is_a(model, "sklearn", "BaseSVC") and len(model.classes_) > 2:
         if model.decision_function_shape != "ovr":

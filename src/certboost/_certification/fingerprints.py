@@ -24,7 +24,7 @@ _LONGEST_NUMBER = 32
 def open_rows(X: Any) -> Source | None:
     """Documents and images count as tables too. What cannot be read as one gives None."""
     try:
-        if not is_sparse(X) and not hasattr(X, "columns"):
+        if not is_sparse(X) and not hasattr(X, "collect") and not hasattr(X, "columns"):
             array = np.array(X, dtype=object) if isinstance(X, list | tuple) else np.asarray(X)
             X = array.reshape(count_rows(X), -1)
         return open_source(X)

@@ -13,14 +13,14 @@ from certboost._adapters import Readout, index_labels, own_model, plain_labels, 
 from certboost._adapters.wrappers import unwrap
 from certboost._arrays import Bools, Floats, Ints
 from certboost._certification.terms import Terms
-from certboost._errors import CertboostWarning, InputError
+from certboost._errors import CertboostWarning, InputError, Refused
 from certboost._schema import as_labels, count_rows
 from certboost._schema.labels import distinct_labels
 from certboost._schema.spelling import listing, match
 from certboost._workflow.freshness import check_freshness
 
 _CELLS_AT_ONCE = 2**17
-_NO_OVERLAP = "The rows repeat the training rows no more than honest duplicates would."
+_NO_OVERLAP = "No sign of training rows among these, beyond honest duplicates."
 _UNCHANGED = "The model in use is this one, unchanged, and is not refitted afterwards."
 _SCALED = "A margin here is the model's `margins(X, y)`, which lies in [-1, 1]."
 
@@ -75,7 +75,7 @@ def best_model(
             low |= run.readout.sizes <= theta
         return float(weights @ low)
 
-    runs = (_run(at, name, model, X, labels, terms) for at, (name, model) in enumerate(named))
+    runs = (run_model(at, name, model, X, labels, terms) for at, (name, model) in enumerate(named))
     return min(runs, key=loss)
 
 
@@ -166,8 +166,25 @@ class Columns:
         return int(losses.argmin())
 
 
-def _run(position: int, name: str | None, model: Any, X: Any, labels: Any, terms: Terms) -> Winner:
-    readout = read_out(model, X, with_leads=terms.needs_leads)
+def run_model(
+    position: int,
+    name: str | None,
+    model: Any,
+    X: Any,
+    labels: Any,
+    terms: Terms,
+    check: Callable[[Any, Any, Ints, tuple[Any, ...]], bool] = check_freshness,
+) -> Winner:
+    """One candidate's results. `check` raises on training rows, and says whether it could tell."""
+    try:
+        readout = read_out(model, X, with_leads=terms.needs_leads)
+    except (InputError, Refused, MemoryError, Warning):
+        raise
+    except Exception as error:  # Each library has exceptions of its own.
+        raise InputError(
+            f"Model {name or position!r} could not predict these rows. Give them in the form that "
+            f"it was trained on. It said: {error}"
+        ) from error
     if len(readout.predicted) != len(labels):
         raise InputError(
             f"predict gave {len(readout.predicted):,} labels for {len(labels):,} rows."
@@ -180,9 +197,10 @@ def _run(position: int, name: str | None, model: Any, X: Any, labels: Any, terms
         readout, y = _with_all_classes(readout, labels)
     else:
         y = _known_labels(labels, readout.classes)
-    if own and terms.margin_thresholds is not None:
-        readout = replace(readout, notes=(_SCALED,))
-    checked = (_NO_OVERLAP,) if check_freshness(model, X, y, readout.classes) else ()
+    if terms.margin_thresholds is not None:
+        margin = f"A margin here is {readout.lead}, negated where the prediction is wrong."
+        readout = replace(readout, notes=(*readout.notes, _SCALED if own else margin))
+    checked = (_NO_OVERLAP,) if check(model, X, y, readout.classes) else ()
     if own and not transformers:
         return Winner(position, name, readout, y, own.digest, checked, ())
     return Winner(position, name, readout, y, None, checked)

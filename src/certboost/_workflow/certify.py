@@ -7,7 +7,7 @@ from typing import Any, Literal
 from certboost._adapters import check_model
 from certboost._arrays import Ints
 from certboost._certification.certificate import Certificate
-from certboost._certification.held_out import Terms, certify_tally, tally_rows
+from certboost._certification.held_out import Tally, Terms, certify_tally, tally_rows
 from certboost._certification.independence import group_codes, warn_of_dependence
 from certboost._errors import InputError
 from certboost._evidence import check_whole
@@ -95,7 +95,7 @@ def certify(
     terms = Terms(
         delta=delta,
         rows=rows,
-        n_models=_paid_for(len(named), n_candidates),
+        n_models=paid_for(len(named), n_candidates),
         margin_thresholds=margin_thresholds,  # type: ignore[arg-type]
         per_class=per_class,
         max_answer_error=max_answer_error,
@@ -154,7 +154,7 @@ def certify_scores(
     terms = Terms(
         delta=delta,
         rows=rows,
-        n_models=_paid_for(n_given, n_candidates),
+        n_models=paid_for(n_given, n_candidates),
         margin_thresholds=margin_thresholds,  # type: ignore[arg-type]
         per_class=per_class,
         max_answer_error=max_answer_error,
@@ -205,14 +205,14 @@ def certify_predictions(
         )
     columns = Columns.of(predictions, "predictions")
     n_given = columns.values.shape[1]
-    n_models = _paid_for(n_given, n_candidates)
+    n_models = paid_for(n_given, n_candidates)
     terms = Terms(delta=delta, rows=rows, n_models=n_models, per_class=per_class)
     labels = checked_labels(y, columns.values)
     codes = _checked_groups(groups, len(labels), terms)
     return _issue(best_predictions(columns, labels, codes), n_given, terms, codes)
 
 
-def _paid_for(n_given: int, n_candidates: int | None) -> int:
+def paid_for(n_given: int, n_candidates: int | None) -> int:
     if n_candidates is None:
         return n_given
     if check_whole("n_candidates", n_candidates, 1) < n_given:
@@ -241,6 +241,12 @@ def _issue(winner: Winner, n_given: int, terms: Terms, groups: Ints | None) -> C
         margins=readout.margins(y),
         groups=groups,
     )
+    return issue_tally(winner, tally, n_given, terms)
+
+
+def issue_tally(winner: Winner, tally: Tally, n_given: int, terms: Terms) -> Certificate:
+    """The certificate with its conditions. It reads nothing of `winner` that is row by row."""
+    readout = winner.readout
     certificate = certify_tally(tally, terms, readout.classes, lead=readout.lead)
     declared = [_FRESH]
     if terms.n_models > n_given:
@@ -250,7 +256,7 @@ def _issue(winner: Winner, n_given: int, terms: Terms, groups: Ints | None) -> C
         ]
     if isinstance(terms.margin_thresholds, tuple):
         declared.append("The margin thresholds were fixed without these rows.")
-    if groups is not None:
+    if tally.grouped:
         declared.append("No group here had a row among those that built the model.")
         # For single rows, conditioning on the labels covers a list of classes taken from them.
         if terms.per_class and readout.open_classes:
