@@ -241,9 +241,10 @@ def test_unlabelled_rows_and_merged_labels_are_reported():
     assert "2 of 6 rows that have no label in 'label': lines 3, 5" in str(caught[1].message)
 
 
-def test_a_target_of_amounts_is_refused_unless_called_categorical():
-    text = with_rows("a,label", [f"1,{i * i % 97}" for i in range(60)])
-    with pytest.raises(InputError, match="looks continuous"):
+@pytest.mark.parametrize(("prefix", "message"), [("", "continuous"), ("u", "like a row ID")])
+def test_a_target_that_rarely_repeats_is_refused_unless_called_categorical(prefix, message):
+    text = with_rows("a,label", [f"1,{prefix}{i * i % 97}" for i in range(60)])
+    with pytest.raises(InputError, match=message):
         read(text)
     assert len(read(text, choices=Choices(categorical=["label"])).y) == 60
 

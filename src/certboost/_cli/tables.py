@@ -15,7 +15,7 @@ from certboost._formats.table import Reading, read_table
 from certboost._schema import Schema, TextTable
 from certboost._schema.notation import Notation
 from certboost._schema.spelling import match, quote
-from certboost._schema.targets import read_groups, refuse_measurements, split_labels
+from certboost._schema.targets import check_target, read_groups, split_labels
 
 Command = Callable[..., Any]
 
@@ -147,7 +147,7 @@ def label_for_training(
     if not labelled.X.columns:
         raise InputError(f"There is no column to learn from, besides the target {quote(target)}.")
     if target not in categorical:
-        refuse_measurements(labelled.y, target)
+        check_target(labelled.y, target)
     return labelled
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from certboost._errors import InputError
 from certboost._schema import spelling
 from certboost._schema.column import Column
-from certboost._schema.labels import continuous_target
+from certboost._schema.labels import continuous_target, distinct_labels
 from certboost._schema.spelling import Value, listing, quote
 from certboost._schema.text_table import TextTable
 
@@ -48,13 +48,20 @@ def read_groups(table: TextTable, name: str) -> Any:
     return np.array(groups)[codes]
 
 
-def refuse_measurements(labels: Any, target: str) -> None:
-    """Many different numbers, some of them rare, are amounts and not classes."""
-    if labels.dtype.kind in "iuf":
-        values, counts = np.unique(labels, return_counts=True)
-        if len(values) > _MANY_CLASSES and counts.min() < max(3, counts.mean() / 20):
-            message = continuous_target(f"The target {quote(target)}", values)
-            raise InputError(f"{message} If these are classes, name it with --categorical.")
+def check_target(labels: Any, target: str) -> None:
+    """Many numbers, some of them rare, are amounts; words that hardly repeat are names."""
+    values, which = distinct_labels(labels)
+    if len(values) <= _MANY_CLASSES:
+        return
+    name, counts = f"The target {quote(target)}", np.bincount(which)
+    overrule = "If these are classes, name it with --categorical."
+    if labels.dtype.kind in "iuf" and counts.min() < max(3, counts.mean() / 20):
+        raise InputError(f"{continuous_target(name, values)} {overrule}")
+    if counts.mean() < 2:
+        raise InputError(
+            f"{name} looks like a row ID or free text: it has {len(values):,} different values in "
+            f"{len(labels):,} rows. Choose another column. {overrule}"
+        )
 
 
 def _spelled_values(column: Column) -> list[Value]:
