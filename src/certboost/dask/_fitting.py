@@ -1,0 +1,121 @@
+"""The passes of a fit in their order: count, seal, survey, train, certify."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from certboost._certification.terms import Terms
+from certboost._errors import CertboostWarning, InputError, Refused
+from certboost._estimators import options
+from certboost._estimators.boost import BoostClassifier
+from certboost._formats.model_file import SavedModel
+from certboost._model import Model
+from certboost._training.settings import Settings
+from certboost.dask._checkpoint import Checkpoint
+from certboost.dask._draw import Draw
+from certboost.dask._partitions import Partitions
+from certboost.dask._sealed import certify_sealed
+from certboost.dask._survey import Survey, survey
+from certboost.dask._training import Plan, train
+
+_DEFAULT_BINS = 255
+_UNSUPPORTED = {
+    "n_iter_no_change": "Choose n_estimators on a sample of the rows, on one machine.",
+    "warm_start": "Use checkpoint=, which goes on from the rounds so far.",
+}
+# A checkpoint may be continued to more rounds, and nothing in training is random.
+_FREE = ("n_estimators", "random_state")
+
+
+def check_method(method: str, groups: Any) -> None:
+    if groups is not None:
+        raise Refused(
+            "A cluster seals and counts single rows, so it cannot keep groups together. Keep one "
+            "row of each group, drawn at random, or certify on one machine."
+        )
+    if method != "holdout":
+        raise Refused(f"A cluster certifies by the holdout method only, and this is {method!r}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """What to train, checked when it is made. `on_survey` may show the columns, or refuse them."""
+
+    learner: BoostClassifier
+    checkpoint: Checkpoint | None = None
+    on_survey: Callable[[Partitions, Survey], None] | None = None
+
+    def __post_init__(self) -> None:
+        for name, remedy in _UNSUPPORTED.items():
+            if getattr(self.learner, name):
+                raise InputError(f"{name} is not supported on a cluster. {remedy}")
+        self._settings()
+        if self.checkpoint:
+            self.checkpoint.check(settings={k: v for k, v in self._recorded() if k not in _FREE})
+
+    def fit(self, partitions: Partitions) -> Model:
+        with options.progress(self.learner.verbose):
+            partitions = self._count(partitions, 0, 0.0)
+            return self._train(partitions, Draw(0, partitions.n_rows))
+
+    def fit_certified(
+        self, partitions: Partitions, terms: Terms, holdout: float, seed: int
+    ) -> SavedModel:
+        with options.progress(self.learner.verbose):
+            partitions = self._count(partitions, seed, float(holdout))
+            draw = Draw.sealing(seed, partitions.n_rows, holdout)
+            return certify_sealed(self._train(partitions, draw), partitions, draw, terms)
+
+    def _count(self, partitions: Partitions, seed: int, holdout: float) -> Partitions:
+        if self.checkpoint:
+            self.checkpoint.check(holdout=holdout, seed=seed)
+        partitions = partitions.census()
+        if self.checkpoint:
+            self.checkpoint.check(rows=(partitions.lengths, partitions.checksums))
+        return partitions
+
+    def _train(self, partitions: Partitions, draw: Draw) -> Model:
+        learner, settings = self.learner, self._settings()
+        found = survey(partitions, draw, learner.categorical_features)
+        if self.on_survey:
+            self.on_survey(partitions, found)
+        schema = found.schema
+        settings = replace(settings, directions=options.directions(learner.monotonic_cst, schema))
+        settings.check_problem(len(schema.classes))
+        bins = found.bins(settings.max_bins or _DEFAULT_BINS)
+        if self.checkpoint:
+            self.checkpoint.check(columns=(schema, bins.cuts.tolist()))
+        weighting = _weighting(found, learner.class_weight)
+        plan = Plan(draw, schema, bins, settings, *weighting, bool(learner.row_sketch))
+        model = train(partitions, plan, dict(self._recorded()), self.checkpoint)
+        if not model.ensemble.n_rounds:
+            message = "No learner is better than chance, so the model always predicts"
+            warnings.warn(f"{message} {schema.classes[0]!r}.", CertboostWarning, stacklevel=4)
+        return model
+
+    def _settings(self) -> Settings:
+        settings = self.learner._settings()
+        return replace(settings, max_bins=settings.max_bins or _DEFAULT_BINS)
+
+    def _recorded(self) -> list[tuple[str, Any]]:
+        """With these settings, one machine trains the same model."""
+        return sorted((self.learner._recorded() | {"max_bins": self._settings().max_bins}).items())
+
+
+def _weighting(found: Survey, class_weight: Any) -> tuple[Any, float]:
+    """The factor for each class that gives the rows' weights a mean of 1, and the least weight."""
+    n_rows, totals, lightest = np.array([(s.n_rows, s.weight, s.lightest) for s in found.sums]).T
+    if class_weight is None and np.all((totals == n_rows) & (lightest == 1)):
+        return None, 1.0
+    # The rules for rows hold for whole classes, each taken as one row with their total weight.
+    classes = np.arange(len(totals))
+    weighted = options.row_weights(totals, class_weight, classes, found.schema)
+    assert weighted is not None
+    options.check_weighted_classes(weighted, classes)
+    counted = weighted > 0
+    factors = np.zeros(len(totals))
+    factors[counted] = weighted[counted] / totals[counted] * n_rows[counted].sum() / weighted.sum()
+    return factors, float((factors[counted] * lightest[counted]).min())

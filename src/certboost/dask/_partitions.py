@@ -1,0 +1,159 @@
+"""Rows that lie in partitions, and passes over them."""
+
+import uuid
+import zlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+from dask.delayed import delayed
+
+from certboost._arrays import Floats, Ints, Matrix
+from certboost._certification.fingerprints import label_hashes
+from certboost._errors import InputError, Refused
+from certboost._progress import report_progress
+from certboost._schema import Schema, count_rows, take_rows
+from certboost._schema.rows import open_source
+from certboost.dask._cluster import Cluster
+
+Result = TypeVar("Result")
+
+# Results are fetched this many at a time, so that the driver never holds them all.
+_AT_ONCE = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One partition, number `index`, whose first row is row `start` of them all."""
+
+    X: Any
+    y: Any = None
+    weights: Floats | None = None
+    n_unlabelled: int = 0
+    index: int = 0
+    start: int = 0
+
+    def __len__(self) -> int:
+        return count_rows(self.X)
+
+    def take(self, rows: Ints) -> Any:
+        return self.X if len(rows) == len(self) else take_rows(self.X, rows)
+
+    def encode(self, schema: Schema, rows: Ints) -> Matrix:
+        try:
+            return schema.encode(self.take(rows))
+        except InputError:
+            schema.encode(self.X)  # Name the faulty row by its place in the whole partition.
+            raise
+
+
+@dataclass(frozen=True, eq=False)
+class Partitions:
+    """`pieces` are delayed `Part`s, and `names` say where each is from.
+
+    A census adds their `lengths` and `checksums`. Later passes leave out the empty ones, and refuse
+    any that has changed.
+    """
+
+    cluster: Cluster
+    pieces: Sequence[Any]
+    names: Sequence[str]
+    target: str | None = None
+    lengths: tuple[int, ...] = ()
+    checksums: tuple[int, ...] = ()
+    n_unlabelled: int = 0
+
+    @property
+    def n_rows(self) -> int:
+        return sum(self.lengths)
+
+    @property
+    def filled(self) -> list[int]:
+        return [at for at in range(len(self.pieces)) if not self.lengths or self.lengths[at]]
+
+    def census(self) -> "Partitions":
+        lengths, checksums, unlabelled = zip(*self.map(_count, "Counting rows"), strict=True)
+        if not any(lengths):
+            raise InputError("There are no labelled rows to learn from.")
+        return replace(self, lengths=lengths, checksums=checksums, n_unlabelled=sum(unlabelled))
+
+    def map(
+        self,
+        job: Callable[[Part], Result],
+        task: str,
+        only: Sequence[int] | None = None,
+        crew: Collection[str] = (),
+    ) -> Iterator[Result]:
+        """The results of `job` in order. With a `crew`, it runs on those workers alone."""
+        wanted = self.filled if only is None else only
+        starts = np.cumsum([0, *self.lengths]).tolist() if self.lengths else [0] * len(self.pieces)
+        checksums = self.checksums or [None] * len(self.pieces)
+        # The job may hold a model, which should cross the network once and not for each partition.
+        shared = delayed(partial(_visit, job), f"certboost-job-{uuid.uuid4().hex}", traverse=False)
+        visits = [
+            delayed(_call)(shared, self.pieces[at], self.names[at], at, starts[at], checksums[at])
+            for at in wanted
+        ]
+        report_progress(task, 0, len(visits))
+        futures = self.cluster.client.compute(visits, workers=list(crew) or None)
+        try:
+            while futures:
+                yield from self.cluster.gather(futures[:_AT_ONCE], crew)
+                del futures[:_AT_ONCE]
+                report_progress(task, len(visits) - len(futures), len(visits))
+        finally:
+            for future in futures:
+                future.release()
+
+
+def _call(visit: Callable[..., Result], *arguments: Any) -> Result:
+    return visit(*arguments)
+
+
+def _visit(
+    job: Callable[[Part], Result],
+    part: Part | InputError,
+    name: str,
+    index: int,
+    start: int,
+    checksum: int | None,
+) -> Result:
+    try:
+        if isinstance(part, InputError):
+            raise part
+        if checksum is not None and checksum_of(part) != checksum:
+            # Rows are sealed by position, so a held-out row could now be among the training rows.
+            raise Refused(
+                f"{name} changed between two readings, in its rows or in their order, as can happen "
+                "after a shuffle, a merge or an unseeded draw. Write the rows to Parquet, and read "
+                "them from there."
+            )
+        return job(replace(part, index=index, start=start))
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _count(part: Part) -> tuple[int, int, int]:
+    return len(part), checksum_of(part), part.n_unlabelled
+
+
+def checksum_of(part: Part) -> int:
+    """Of the values in their order. A text column's type and dictionary play no part."""
+    if not len(part):
+        return 0
+    source = open_source(part.X)
+    if isinstance(source.matrix, np.ndarray):
+        blocks: Any = [source.matrix]
+    else:
+        blocks = (column.cells[column.rows] for column in map(source.column, range(source.shape[1])))
+    checksum = zlib.crc32(label_hashes(part.y).tobytes())
+    for block in blocks:
+        checksum = _add_to(checksum, block)
+    return checksum if part.weights is None else _add_to(checksum, part.weights)
+
+
+def _add_to(checksum: int, cells: Any) -> int:
+    numbers = cells if isinstance(cells, np.ndarray) else cells.hash().to_numpy()
+    return zlib.crc32(np.ascontiguousarray(numbers).reshape(-1).view(np.uint8).data, checksum)
