@@ -110,6 +110,15 @@ class Ensemble:
     def used_features(self) -> Ints:
         return np.unique(self.feature[self.feature >= 0])
 
+    def importances(self, n_features: int) -> Floats:
+        """Each round's weight, shared among its splits by their gain, as shares of the whole."""
+        tree = np.repeat(np.arange(self.n_trees), np.diff(self.tree_start))
+        splits = self.gain > 0
+        shares = self.gain[splits] / np.bincount(tree, self.gain)[tree[splits]]
+        weights = self.round_weights[tree[splits] // self.trees_per_round]
+        totals = np.bincount(self.feature[splits], shares * weights, n_features)
+        return np.asarray(totals / (totals.sum() or 1.0))
+
     def levels_of(self, node: int) -> Ints:
         return self.levels[self.level_start[node] : self.level_start[node + 1]]
 

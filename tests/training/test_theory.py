@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.datasets import load_breast_cancer, load_wine, make_hastie_10_2
 
 from certboost import BoostClassifier
 
@@ -52,10 +52,12 @@ def test_the_recorded_loss_is_that_of_the_scores(algorithm):
     assert np.abs(model.margins(X, y)).max() <= 1
 
 
-def test_arc_gv_reaches_a_larger_least_margin():
-    X, y = load_breast_cancer(return_X_y=True)
-    least = [
-        BoostClassifier(algorithm=name, n_estimators=1000).fit(X, y).margins(X, y).min()
+def test_arc_gv_trades_the_mean_margin_for_the_least():
+    """As Reyzin and Schapire (2006) found for 100 stumps on rows that those cannot separate."""
+    X, y = make_hastie_10_2(500, random_state=0)
+    adaboost, arc_gv = (
+        BoostClassifier(algorithm=name, n_estimators=100).fit(X, y).margins(X, y)
         for name in ("discrete", "arc-gv")
-    ]
-    assert 0 < least[0] < least[1]
+    )
+    assert arc_gv.min() > adaboost.min()
+    assert arc_gv.mean() < adaboost.mean()

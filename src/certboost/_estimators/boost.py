@@ -1,6 +1,5 @@
 """AdaBoost and its family, as a scikit-learn classifier."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
@@ -10,7 +9,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from certboost._ensemble import Ensemble, join
-from certboost._errors import CertboostWarning, InputError
+from certboost._errors import InputError
 from certboost._estimators import options
 from certboost._estimators.boosted import BoostedModel
 from certboost._limits import MAX_DEPTH, MAX_ROUNDS
@@ -40,6 +39,9 @@ class BoostClassifier(BoostedModel):
         If set, the split with the largest gain is taken first, until a tree has this many leaves.
     min_samples_leaf : int
         The fewest rows in a leaf, whatever their weights.
+    smoothing : float or None
+        Shrinks the leaves of a real-valued rule, as if each held this many more rows of no class.
+        None is 1 for ``"real"``, and 0 for the others.
     criterion : {"loss", "gini"}
         ``"loss"`` takes the split that lowers the algorithm's own loss most.
     max_bins : "auto" or int
@@ -99,6 +101,7 @@ class BoostClassifier(BoostedModel):
         max_depth: int | None = 1,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: int = 1,
+        smoothing: float | None = None,
         criterion: str = "loss",
         max_bins: int | str = "auto",
         categorical_features: Any = "from_dtype",
@@ -118,6 +121,7 @@ class BoostClassifier(BoostedModel):
         self.max_depth = max_depth
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.smoothing = smoothing
         self.criterion = criterion
         self.max_bins = max_bins
         self.categorical_features = categorical_features
@@ -149,13 +153,7 @@ class BoostClassifier(BoostedModel):
             errors, losses = old.errors + history.errors, old.log_losses + history.log_losses
             history = History(errors, losses, history.stop_reason)
             sketch = sketch and before.sketch and widen_sketch(before.sketch, sketch)
-        if not ensemble.n_rounds:
-            warnings.warn(
-                f"No learner is better than chance on these rows, so the model always predicts "
-                f"{schema.classes[0]!r}. If the features act only together, raise max_depth.",
-                CertboostWarning,
-                stacklevel=2,
-            )
+        options.warn_if_empty(ensemble, schema)
         self.model_ = Model(schema, ensemble, history, self._recorded(), sketch)
         return self
 
@@ -192,6 +190,7 @@ class BoostClassifier(BoostedModel):
             max_depth=MAX_DEPTH if self.max_depth is None else self.max_depth,
             max_leaves=self.max_leaf_nodes,
             min_rows=self.min_samples_leaf,
+            smoothing=self.smoothing,
             criterion=self.criterion,
             max_bins=max_bins,
             n_jobs=self.n_jobs,

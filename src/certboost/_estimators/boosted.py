@@ -64,13 +64,7 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
 
     @property
     def feature_importances_(self) -> Floats:
-        ensemble = self._model.ensemble
-        tree = np.repeat(np.arange(ensemble.n_trees), np.diff(ensemble.tree_start))
-        splits = ensemble.gain > 0
-        shares = ensemble.gain[splits] / np.bincount(tree, ensemble.gain)[tree[splits]]
-        weights = ensemble.round_weights[tree[splits] // ensemble.trees_per_round]
-        totals = np.bincount(ensemble.feature[splits], shares * weights, self.n_features_in_)
-        return np.asarray(totals / (totals.sum() or 1.0))
+        return self._model.ensemble.importances(self.n_features_in_)
 
     @property
     def history_(self) -> list[dict[str, Any]]:

@@ -191,7 +191,7 @@ def _examine(
     feature: Any, node: Any, rule: Rule, work: Work, rows: Sorted, floor: float, stage: int
 ) -> tuple[float, float]:
     """A feature's best score and the bound on its inner cuts. CHOOSE writes the cut to `node`."""
-    n_bins = _order_levels(feature, rule, work) if feature.categorical else feature.size - 1
+    n_bins = _order_levels(feature, node, rule, work) if feature.categorical else feature.size - 1
     n_missing = 0
     for plane in range(rule.n_classes):
         n_missing += work.histogram[plane, feature.start + feature.size - 1] > 0
@@ -268,7 +268,7 @@ def _accumulate_rows(slot: int, at: int, rule: Rule, work: Work, rows: Sorted) -
 
 
 @inline
-def _order_levels(feature: Any, rule: Rule, work: Work) -> int:
+def _order_levels(feature: Any, node: Any, rule: Rule, work: Work) -> int:
     """Sort the levels that have rows, so that the best set of them is among the first few.
 
     That holds for two classes, and for the least error with any number. For Gini with more than
@@ -283,6 +283,8 @@ def _order_levels(feature: Any, rule: Rule, work: Work) -> int:
                 right += max(slots[first, at] * scales[first], slots[second, at] * scales[second])
             if right > most * (1 + TIE):
                 one, other, most = first, second, right
+    # With smoothing, a level's place is pulled towards the node's mean, and a rare one's is there.
+    prior = 0.0 if rule.link == ARCTANH else rule.smoothing
     n_present, keys, levels = 0, work.figures[0], work.levels
     for at in range(feature.size):
         weight = 0.0
@@ -291,6 +293,9 @@ def _order_levels(feature: Any, rule: Rule, work: Work) -> int:
         if weight > 0:
             lead = slots[other, at] * scales[other] - slots[one, at] * scales[one]
             size = slots[2, at] * scales[2] if rule.criterion == NEWTON else weight
+            if size < prior / 2:
+                lead, size = 0.0, 0.0
+            lead, size = lead + prior * (node.response if node.depth else 0.0), size + prior
             # Rounded, so that levels with equal shares keep their order.
             keys[at], levels[n_present] = np.rint(lead / size * 2.0**36), at
             n_present += 1

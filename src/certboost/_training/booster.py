@@ -13,6 +13,7 @@ from certboost._training.settings import Settings
 ALL_ROUNDS = "all rounds were run"
 PERFECT = "a learner classified every training row correctly"
 NO_EDGE = "no learner was better than chance"
+NO_MARGIN = "no learner could raise the least margin"
 NO_LOSS = "the training loss was zero to working precision"
 
 # Below this, an error is summed from the rows: the histograms' rounding would show in the step.
@@ -65,8 +66,9 @@ class Booster:
             measured = rule.needs_margin and self._total_weight
             least_margin = rows.least_score() / self._total_weight if measured else 0.0
             step = rule.step(error, rows.n_classes, least_margin) if error < 1 else 0.0
-            if step < _LEAST_STEP or error >= 1 - 1 / rows.n_classes - _LEAST_STEP:
-                self.stop_reason = NO_EDGE
+            has_edge = error < 1 - 1 / rows.n_classes - _LEAST_STEP
+            if step < _LEAST_STEP or not has_edge:
+                self.stop_reason = NO_MARGIN if has_edge else NO_EDGE
                 return
             step *= self._rate
             rows.add(forest, leaves, step, 0)

@@ -52,10 +52,24 @@ class Settings:
                 f"learning_rate is {rate!r}. Use a number above 0 and below 2, usually at most 1: "
                 "from 2 on, a step overshoots so far that it cannot lower the loss."
             )
+        if self.smoothing is not None:
+            self._check_smoothing(self.smoothing)
         if self.algorithm == "logit" and self.criterion == "gini":
             raise InputError(
                 "algorithm='logit' splits by its own Newton step, and Gini knows nothing of that "
                 "step's curvature. Use criterion='loss'."
+            )
+
+    def _check_smoothing(self, smoothing: Any) -> None:
+        least = 1e-3 if self.algorithm == "real" else 0  # A pure leaf must stay finite.
+        if not isinstance(smoothing, Real) or not least <= float(smoothing) <= 1e9:
+            raise InputError(
+                f"smoothing is {smoothing!r}. Use a number of rows from {least} to 1e9."
+            )
+        if smoothing and self.rule.votes:
+            raise InputError(
+                f"algorithm={self.algorithm!r} casts ±1 votes, which smoothing cannot shrink. Leave "
+                "it out, or use 'real', 'gentle' or 'logit'."
             )
 
     @property

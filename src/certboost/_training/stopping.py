@@ -12,6 +12,7 @@ from certboost._model import History
 from certboost._training.booster import Booster
 
 NO_IMPROVEMENT = "the validation rows stopped improving"
+_LEAST_IMPROVEMENT = 1e-6
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def advance_while_improving(
         added = 0.0 * scores
         for added in parts[-1].staged_scores(validation.X):
             n_run += 1
-            if (loss := validation.loss(scores + added)) < least:
+            if (loss := validation.loss(scores + added)) < least - _LEAST_IMPROVEMENT:
                 n_best, least = n_run, loss
         scores += added
     reason = booster.history.stop_reason if n_best == n_run else NO_IMPROVEMENT
