@@ -1,5 +1,7 @@
 """`certboost verify`: count a saved certificate again from the original data."""
 
+from typing import NoReturn
+
 import click
 
 from certboost._certification.printing import headline
@@ -25,9 +27,7 @@ group_option = click.option(
 @group_option
 @json_option
 @table_options
-@click.pass_context
 def command(
-    context: click.Context,
     *,
     model: str,
     data: str,
@@ -47,25 +47,28 @@ def command(
     try:
         saved = read_model(model)
     except EditedFile as error:
-        saved, mismatches = None, [str(error)]
-    else:
-        group = group or recountable(saved)[1].group
-        found = read_labelled(data, reading, saved.model.schema, target, group)
-        with progress_bar():
-            rows = LabelledRows.of(saved.model, found.X, found.y, found.groups)
-            mismatches = find_mismatches(saved, rows)
+        _fail([str(error)], as_json)
+    certificate, origin = recountable(saved)
+    found = read_labelled(data, reading, saved.model.schema, target, group or origin.group)
+    with progress_bar():
+        rows = LabelledRows.of(saved.model, found.X, found.y, found.groups)
+        mismatches = find_mismatches(saved, rows)
+    if mismatches:
+        _fail(mismatches, as_json)
     if as_json:
-        certificate = None if mismatches or saved is None else recountable(saved)[0].to_dict()
-        print_json(
-            {"verified": not mismatches, "mismatches": mismatches, "certificate": certificate}
-        )
-    elif mismatches or saved is None:
+        print_json({"verified": True, "mismatches": [], "certificate": certificate.to_dict()})
+    else:
+        _print_verified(saved)
+
+
+def _fail(mismatches: list[str], as_json: bool) -> NoReturn:
+    if as_json:
+        print_json({"verified": False, "mismatches": mismatches, "certificate": None})
+    else:
         click.echo("NOT VERIFIED")
         for mismatch in mismatches:
             print_paragraph(mismatch, "  ")
-    else:
-        _print_verified(saved)
-    context.exit(1 if mismatches else 0)
+    click.get_current_context().exit(1)
 
 
 def _print_verified(saved: SavedModel) -> None:

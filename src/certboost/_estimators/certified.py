@@ -1,7 +1,7 @@
 """Split, train and certify in one step."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from certboost._adapters import own_model, read_out
+from certboost._adapters import own_model, own_parts, read_out
 from certboost._arrays import Bools, Ints
 from certboost._certification.certificate import Certificate
 from certboost._certification.held_out import Terms
@@ -34,12 +34,13 @@ _METHODS = ("holdout", "folds", *self_certified.METHODS)
 FITTED = ("estimator_", "seed_", "_certificate", "_saved")
 
 
-def _offered(name: str) -> Callable[[Any], bool]:
+def _if_the_estimator_has_it(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def check(certified: Any) -> bool:
         inner = getattr(certified, "estimator_", certified.estimator)
-        return inner is None or hasattr(inner, name)
+        return inner is None or hasattr(inner, method.__name__)
 
-    return check
+    offered: Callable[[Any, Any], Any] = available_if(check)(method)
+    return offered
 
 
 class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -132,7 +133,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self
         """
         for name in FITTED:  # A fit that fails must not leave the last one's certificate behind.
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         terms, seed = self._terms(groups), draw_seed(self.random_state)
         blank = screening.blank_copy(self.estimator, seed)
         labels = labels_for(X, y)
@@ -151,9 +152,8 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     @property
     def certificate_(self) -> Certificate:
         check_is_fitted(self)
-        certificate, certified = self._certificate
-        own = own_model(self.estimator_)
-        if certified is not self.estimator_ or certificate.model_hash != (own and own.digest):
+        certificate, certified, digests = self._certificate
+        if certified is not self.estimator_ or digests != _digests(certified):
             raise Refused(
                 "The model has changed since it was certified, so the certificate no longer "
                 "applies. Call fit again, or certify the new model on fresh rows."
@@ -197,19 +197,19 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         return np.asarray(self.estimator_.predict(X)).reshape(-1)
 
-    @available_if(_offered("predict_proba"))
+    @_if_the_estimator_has_it
     def predict_proba(self, X: Any) -> Any:
         """The estimator's probabilities, shape (n_rows, n_classes). They are not certified."""
         check_is_fitted(self)
         return self.estimator_.predict_proba(X)
 
-    @available_if(_offered("predict_log_proba"))
+    @_if_the_estimator_has_it
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithms of `predict_proba`."""
         check_is_fitted(self)
         return self.estimator_.predict_log_proba(X)
 
-    @available_if(_offered("decision_function"))
+    @_if_the_estimator_has_it
     def decision_function(self, X: Any) -> Any:
         """The estimator's scores."""
         check_is_fitted(self)
@@ -227,11 +227,13 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """Write the model and its certificate to one JSON file, which `load` reads."""
         write_model(self.saved_, path)
 
-    def export(self, path: str | os.PathLike[str], to: str, table: str = "data") -> None:
-        """Write the certified function as ``"onnx"``, ``"sql"`` (on `table`) or ``"scorecard"``."""
+    def export(
+        self, path: str | os.PathLike[str], to: str, table: str = "data", keep: Sequence[str] = ()
+    ) -> None:
+        """As `BoostClassifier.export`. With abstention, the export has ``answered`` too."""
         from certboost._formats.export import export_model
 
-        export_model(self.saved_, path, to=to, table=table)
+        export_model(self.saved_, path, to=to, table=table, keep=keep)
 
     def scorecard(self) -> Any:
         """As `BoostClassifier.scorecard`."""
@@ -342,12 +344,17 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self, estimator: Any, certificate: Certificate, saved: SavedModel | None, seed: int | None
     ) -> Self:
         self.estimator_, self.seed_ = estimator, seed
-        self._certificate, self._saved = (certificate, estimator), saved
+        self._certificate, self._saved = (certificate, estimator, _digests(estimator)), saved
         return self
 
 
 class _OnlyOurs(InputError, AttributeError):
     """An AttributeError too, so that tools which look at every attribute pass over `saved_`."""
+
+
+def _digests(estimator: Any) -> list[str]:
+    """The hash of each of our models inside `estimator`. Other libraries' have none."""
+    return [part.digest for _, part in own_parts(estimator)]
 
 
 def draw_seed(random_state: Any) -> int:

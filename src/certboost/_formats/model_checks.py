@@ -11,6 +11,7 @@ from certboost._ensemble import DTYPES, Ensemble
 from certboost._formats.records import Origin, Profile
 from certboost._limits import MAX_CLASSES, MAX_DEPTH
 from certboost._model import Model
+from certboost._schema import Schema
 
 
 def require(condition: object, fault: str) -> None:
@@ -21,8 +22,7 @@ def require(condition: object, fault: str) -> None:
 def check_model(model: Model) -> None:
     schema, ensemble = model.schema, model.ensemble
     n_classes = len(schema.classes)
-    require(2 <= len(set(schema.classes)) == n_classes <= MAX_CLASSES, "the classes are not valid")
-    require(len(schema.features) > 0, "it has no features")
+    _check_schema(schema)
     require(
         ensemble.n_outputs == (1 if n_classes == 2 else n_classes)
         and ensemble.trees_per_round in (1, ensemble.n_outputs),
@@ -31,7 +31,13 @@ def check_model(model: Model) -> None:
     _check_lengths(ensemble)
     _check_trees(ensemble)
     _check_splits(ensemble, schema.n_levels)
-    require(_within(ensemble.output[ensemble.feature < 0], 0, ensemble.n_outputs), "a leaf is lost")
+    leaves = ensemble.feature < 0
+    require(
+        _within(ensemble.output[leaves], 0, ensemble.n_outputs)
+        and _within(ensemble.left[leaves], -1, 0),
+        "a leaf has children, or adds to an unknown score",
+    )
+    require(np.all(np.abs(ensemble.cover - 0.5) < 0.501), "the shares of rows are not possible")
     with np.errstate(over="ignore"):
         require(np.isfinite(4 * np.abs(ensemble.value).sum()), "the scores would overflow")
 
@@ -59,6 +65,22 @@ def check_certificate(
         )
 
 
+def _check_schema(schema: Schema) -> None:
+    try:
+        typed = tuple(schema.class_array.tolist())
+    except ValueError:
+        typed = ()
+    require(
+        typed == schema.classes and 2 <= len(set(typed)) == len(typed) <= MAX_CLASSES,
+        "the classes are not valid",
+    )
+    require(
+        len(schema.features) == len(set(schema.names)) > 0
+        and all(feature.kind == "category" or not feature.levels for feature in schema.features),
+        "the features are not valid",
+    )
+
+
 def _check_claims(certificate: Certificate) -> None:
     shares = [certificate.error_bound, certificate.observed_error]
     shares += [certificate.unpaid_bound or 0, certificate.baseline_error or 0]
@@ -71,7 +93,8 @@ def _check_claims(certificate: Certificate) -> None:
         and 0 < certificate.delta < 1
         and 0 <= (certificate.n_errors or 0) <= certificate.n
         and 0 <= certificate.selected < certificate.n_models
-        and certificate.n_attempts >= 1,
+        and certificate.n_attempts >= 1
+        and len(certificate.claims) > 0,
         "the certificate's figures are not possible",
     )
 
@@ -118,7 +141,9 @@ def _check_splits(ensemble: Ensemble, n_levels: Ints) -> None:
 def _divides(starts: Ints, total: int, least: int) -> bool:
     """Whether `starts` cuts range(total) into pieces of at least `least`."""
     steps = np.diff(starts.astype(np.int64))
-    return len(starts) > 0 and starts[0] == 0 and starts[-1] == total and all(steps >= least)
+    return (
+        len(starts) > 0 and starts[0] == 0 and starts[-1] == total and bool(np.all(steps >= least))
+    )
 
 
 def _within(values: Ints, low: int, high: int) -> bool:

@@ -1,5 +1,7 @@
 """Pictures of the certificate and of the rows."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
@@ -39,7 +41,7 @@ def draw_bound(ax: Axes, certificate: Certificate) -> None:
     elif certificate.beats_baseline is False:
         name, colour, hatch = "Weak bound", WEAK, "///"
     ax.barh(len(parts), bound, 0.62, color="white" if hatch else colour, ec=colour, hatch=hatch)
-    beside = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
+    beside: dict[str, Any] = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
     for row, (size, end) in enumerate(zip(sizes, ends, strict=True)):
         ax.annotate(f"{'+' * (row > 0)}{size:.2%}", (end, row), bbox=backing, **beside)

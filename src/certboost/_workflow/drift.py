@@ -48,8 +48,8 @@ class _Comparison:
     def columns(self, kind: str, least: float) -> list[tuple[int, float, float]]:
         old, new = getattr(self.old, kind), getattr(self.new, kind)
         columns = sorted(old | new)
-        counts = ([side.get(j, 0) for j in columns] for side in (old, new))
-        return [(columns[i], p, q) for i, p, q in self.changes(*counts, least=least)]
+        before, after = ([side.get(j, 0) for j in columns] for side in (old, new))
+        return [(columns[i], p, q) for i, p, q in self.changes(before, after, least)]
 
 
 def profile_rows(
