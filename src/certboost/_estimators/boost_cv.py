@@ -1,23 +1,73 @@
 """A booster that chooses its own settings and calibrates itself, inside its training rows."""
 
+from itertools import product
 from typing import Any, Self
 
 import numpy as np
+from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state
 
+from certboost._arrays import Ints
+from certboost._errors import InputError
 from certboost._estimators import options
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.boosted import BoostedModel
+from certboost._limits import MAX_DEPTH
 from certboost._model import Model
 from certboost._sketch import sketch_rows
 from certboost._threads import Threads
-from certboost._workflow.folds import draw_folds
+from certboost._training.settings import Settings, check_whole
+from certboost._workflow.folds import Fold, automatic_folds, draw_folds, usable_folds
+from certboost._workflow.problem import Problem
+from certboost._workflow.search import Choices
 from certboost._workflow.split import number_groups
-from certboost._workflow.tuning import Choices, tune
+from certboost._workflow.tuning import tune
+
+_CHOSEN = ("algorithm", "max_depth", "learning_rate", "n_estimators")
+_PASSED_ON = ("categorical_features", "class_weight", "monotonic_cst", "row_sketch", "random_state")
 
 
 class BoostClassifierCV(BoostedModel):
-    """Boosted trees whose settings are chosen, and probabilities calibrated, by validation."""
+    """Boosted trees whose settings are chosen, and probabilities calibrated, by validation.
+
+    All of that happens inside the rows given to `fit`, so it costs a certificate nothing. The
+    final model is the mean of the winner's five folds or, with many rows or a named learning rate
+    or number of rounds, a new run on all rows. The calibration is folded into its leaves, so
+    scores, probabilities and labels always agree.
+
+    Naming one algorithm, one depth and the rounds, with at most one learning rate, skips tuning
+    and calibration. The model is then exactly `BoostClassifier`'s.
+
+    Parameters
+    ----------
+    algorithms, max_depths, learning_rates : "auto", one value or a list
+        The values of `BoostClassifier`'s `algorithm`, `max_depth` and `learning_rate` to choose
+        from. Every named combination is tried.
+    n_estimators : "auto" or int
+        A number fixes the rounds.
+    cv : "auto", int, scikit-learn splitter or list of (training, validation) positions
+        ``"auto"`` uses five stratified folds below 2,000 rows, two of them below 6,000, else one.
+    categorical_features, class_weight, monotonic_cst, row_sketch, n_jobs, verbose
+        As in `BoostClassifier`. Tuning and calibration describe the weighted problem.
+    random_state : None, int or RandomState
+        Draws the folds. Nothing else is random, and nothing depends on the clock or on `n_jobs`.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The chosen `algorithm`, `max_depth`, `learning_rate` and `n_estimators`.
+    best_estimator_ : BoostClassifier
+        The same calibrated model. All its fitted attributes are on this estimator too.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_hastie_10_2
+    >>> from certboost import BoostClassifierCV
+    >>> X, y = make_hastie_10_2(1000, random_state=0)  # The truth is a sum over features.
+    >>> model = BoostClassifierCV(max_depths=[1, 4], random_state=0).fit(X, y)
+    >>> model.best_params_["max_depth"]
+    1
+    """
 
     def __init__(
         self,
@@ -50,33 +100,97 @@ class BoostClassifierCV(BoostedModel):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Tune, train and calibrate. Rows that share a value of `groups` stay in one fold."""
-        n_rounds: Any = None if self.n_estimators == "auto" else self.n_estimators
-        choices = Choices(
-            *map(_listed, (self.algorithms, self.max_depths, self.learning_rates)), n_rounds
-        )
+        choices = self._choices()
+        if choices.are_settled:
+            rate = (choices.rates or (1.0,))[0]
+            only = Settings(choices.algorithms[0], choices.n_rounds or 0, rate, choices.depths[0])
+            self.model_ = self._booster(only).fit(X, y, sample_weight).model_
+            return self
         problem = options.read_problem(self, X, y, sample_weight)
-        seed = check_random_state(self.random_state).randint(2**31)
-        folds = draw_folds(problem, number_groups(groups, len(problem.y)), 5, seed)
-        folds = folds[: 5 if len(problem.y) < 2000 else 1]
+        for algorithm in choices.algorithms or ("gentle",):
+            Settings(algorithm, directions=problem.directions).check_problem(problem.n_classes)
+        folds = self._folds(problem, number_groups(groups, len(problem.y)), groups)
         with options.progress(self.verbose), Threads(self.n_jobs) as threads:
             settings, ensemble, history = tune(problem, choices, folds, threads)
-        self.best_params_ = {
-            "algorithm": settings.algorithm,
-            "max_depth": settings.max_depth,
-            "learning_rate": settings.learning_rate,
-            "n_estimators": settings.n_rounds,
-        }
+        options.warn_if_empty(ensemble, problem.schema)
         sketch = sketch_rows(problem.X, problem.y) if self.row_sketch else None
-        recorded = BoostClassifier(**self.best_params_)._recorded()
+        recorded = self._booster(settings)._recorded()
         self.model_ = Model(problem.schema, ensemble, history, recorded, sketch)
         return self
 
     @property
+    def best_params_(self) -> dict[str, Any]:
+        return {name: self._model.settings[name] for name in _CHOSEN}
+
+    @property
     def best_estimator_(self) -> BoostClassifier:
-        return BoostClassifier.from_model(self._model)
+        best = BoostClassifier.from_model(self._model)
+        best.n_jobs = self.n_jobs
+        return best
+
+    def _choices(self) -> Choices:
+        depths = _listed("max_depths", self.max_depths)
+        rounds: Any = None if _is_auto(self.n_estimators) else self.n_estimators
+        choices = Choices(
+            _listed("algorithms", self.algorithms),
+            tuple(MAX_DEPTH if depth is None else depth for depth in depths),
+            _listed("learning_rates", self.learning_rates),
+            rounds,
+        )
+        named = choices.algorithms or ("gentle",), choices.rates or (1.0,), choices.depths or (1,)
+        for algorithm, rate, depth in product(*named):
+            Settings(algorithm, 1 if _is_auto(self.n_estimators) else rounds, rate, depth)
+        return choices
+
+    def _folds(self, problem: Problem, codes: Ints | None, groups: Any) -> list[Fold]:
+        seed = check_random_state(self.random_state).randint(2**31)
+        if _is_auto(self.cv):
+            return automatic_folds(problem, codes, seed)
+        if np.isscalar(self.cv) or self.cv is None:
+            check_whole("cv", self.cv, 2, 2**31)
+            return draw_folds(problem, codes, self.cv, seed)
+        labels = problem.schema.class_array[problem.y]
+        try:
+            splits = check_cv(self.cv).split(problem.X, labels, groups)
+            rows = np.arange(len(labels))
+            folds = [(rows[training], rows[held]) for training, held in splits]
+        except (IndexError, TypeError, ValueError) as error:
+            raise InputError(f"cv cannot split these rows: {error} Try cv='auto'.") from error
+        if codes is not None and any(np.isin(codes[b], codes[a]).any() for a, b in folds):
+            raise InputError(
+                "cv puts rows of one group on both sides of a fold. Use 'auto', a number, or a "
+                "splitter that keeps groups whole, such as GroupKFold."
+            )
+        if usable := usable_folds(problem, folds):
+            return usable
+        raise InputError(
+            "cv gives no fold with two classes to train on and a row of them to judge by. If the "
+            "rows are sorted by class, shuffle them, or use cv='auto'."
+        )
+
+    def _booster(self, settings: Settings) -> BoostClassifier:
+        return BoostClassifier(
+            algorithm=settings.algorithm,
+            n_estimators=settings.n_rounds,
+            learning_rate=settings.learning_rate,
+            max_depth=settings.max_depth,
+            min_samples_leaf=settings.min_rows,
+            smoothing=settings.smoothing,
+            max_bins=settings.max_bins or "auto",
+            n_jobs=self.n_jobs,
+            verbose=self.verbose,
+            **{name: getattr(self, name) for name in _PASSED_ON},
+        )
 
 
-def _listed(given: Any) -> Any:
-    if isinstance(given, str) and given == "auto":
-        return None
-    return tuple(given) if np.ndim(given) else (given,)
+def _is_auto(given: Any) -> bool:
+    return isinstance(given, str) and given == "auto"
+
+
+def _listed(name: str, given: Any) -> tuple[Any, ...]:
+    if _is_auto(given):
+        return ()
+    values = tuple(given) if np.iterable(given) and not isinstance(given, str) else (given,)
+    if not values:
+        raise InputError(f"{name} is empty. Use 'auto', one value or a list of values.")
+    return values

@@ -1,6 +1,7 @@
 """Turn the options that speak of a user's labels and columns into arrays."""
 
 import sys
+import warnings
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from certboost._arrays import Floats, Ints
-from certboost._errors import InputError
+from certboost._ensemble import Ensemble
+from certboost._errors import CertboostWarning, InputError
 from certboost._progress import listening
 from certboost._schema import Schema, as_labels, learn_schema
 from certboost._workflow.problem import Problem
@@ -17,7 +19,7 @@ from certboost._workflow.problem import Problem
 def read_problem(
     estimator: Any, X: Any, y: Any, sample_weight: Any, schema: Schema | None = None
 ) -> Problem:
-    """The arguments of `fit`, read with the estimator's options. `schema` is learned if not given."""
+    """The arguments of `fit`, read by the estimator's options. `schema` is learned if not given."""
     labels = as_labels(y)
     if schema is None:
         named = y if hasattr(y, "name") else labels
@@ -115,6 +117,16 @@ def directions(monotonic_cst: Any, schema: Schema) -> tuple[int, ...] | None:
                 "Give it 0, or turn it into a number."
             )
     return tuple(map(int, given))
+
+
+def warn_if_empty(ensemble: Ensemble, schema: Schema) -> None:
+    if not ensemble.n_rounds:
+        warnings.warn(
+            f"No learner is better than chance on these rows, so the model always predicts "
+            f"{schema.classes[0]!r}. If the features act only together, raise max_depth.",
+            CertboostWarning,
+            stacklevel=3,
+        )
 
 
 def progress(verbose: bool) -> AbstractContextManager[None]:

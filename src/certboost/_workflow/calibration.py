@@ -6,34 +6,76 @@ import numpy as np
 
 from certboost._arrays import Floats, Ints
 from certboost._ensemble import Ensemble
+from certboost._margins import class_scores
 
-_LEAST_SCALE, _NEWTON_STEPS = 1e-3, 30
+_MOST_STEPS = 50
+# Newton's method stops when it expects to gain less than this, in nats over all rows.
+_CLOSE_ENOUGH = 1e-3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Calibration:
-    """Scores become `scale` times themselves. `loss` is the mean log loss that is left."""
+    """Scores become `scale` times themselves plus `bias`, which has an entry for each output."""
 
     scale: float
-    loss: float
+    bias: Floats
+
+    def __call__(self, scores: Floats) -> Floats:
+        return self.scale * scores + self.bias
 
     def folded_into(self, ensemble: Ensemble) -> Ensemble:
-        return replace(ensemble, value=ensemble.value * self.scale)
+        """Each row reaches one leaf of each tree, so the first round's leaves can carry the bias."""
+        value = self.scale * ensemble.value
+        if ensemble.n_trees:
+            first = np.flatnonzero(
+                ensemble.feature[: ensemble.tree_start[ensemble.trees_per_round]] < 0
+            )
+            value[first] += self.bias[ensemble.output[first]]
+        return replace(ensemble, value=value)
 
 
-def calibrate(scores: Floats, y: Ints, weights: Floats) -> Calibration:
-    from scipy.optimize import minimize_scalar
-    from scipy.special import log_softmax
+def calibrate(
+    scores: Floats, y: Ints, weights: Floats, prior: Floats, guess: float = 1.0
+) -> Calibration:
+    """The scale, and the multiple of the scores `prior`, with the least log loss (Platt 1999).
 
-    from certboost._margins import class_scores
+    `weights` count rows. Few rows must not give wild answers, so half a row's worth of each label
+    is doubted, which keeps the scale finite, and penalties worth about a row pull towards no change,
+    which keeps it positive. A positive scale keeps the order of scores, and so monotone constraints.
+    """
+    # Classes come first, since sums over a short last axis are slow.
+    logits = np.ascontiguousarray(2 * class_scores(scores).T)
+    logits -= logits.mean(axis=0)
+    shift = 2 * class_scores(prior[None])[0]
+    shift = shift - shift.mean()
+    trust = 1 - 1 / (len(y) + 2)
+    wanted = trust * np.array([weights @ logits[y, np.arange(len(y))], weights @ shift[y]])
 
-    logits = 2 * class_scores(scores)
-    doubt = 1 / (len(y) + 2)
+    def measure(at: Floats) -> tuple[float, Floats, Floats]:
+        """The penalised loss, its gradient and its Hessian."""
+        chances = at[0] * logits + at[1] * shift[:, None]
+        top = chances.max(axis=0)
+        chances = np.exp(chances - top)
+        total = chances.sum(axis=0)
+        chances /= total
+        moments = chances * logits
+        means = np.array([moments.sum(axis=0), shift @ chances])
+        mixed = shift @ moments @ weights
+        squares = [(moments * logits).sum(axis=0) @ weights, shift**2 @ chances @ weights]
+        loss = weights @ (top + np.log(total)) - wanted @ at + at[0] - np.log(at[0]) + at[1] ** 2
+        gradient = means @ weights - wanted + [1 - 1 / at[0], 2 * at[1]]
+        hessian = np.array([[squares[0] + at[0] ** -2, mixed], [mixed, squares[1] + 2]])
+        return loss, gradient, hessian - (means * weights) @ means.T
 
-    def loss(log_scale: float) -> float:
-        logs = log_softmax(np.exp(log_scale) * logits, axis=1)
-        own = logs[np.arange(len(y)), y]
-        return -float(np.average((1 - doubt) * own + doubt * logs.mean(axis=1), weights=weights))
-
-    best = minimize_scalar(loss, bounds=(-6, 3), method="bounded", options={"xatol": 0.01})
-    return Calibration(float(np.exp(best.x)), float(best.fun))
+    at = np.array([guess, 0.0])
+    loss, gradient, hessian = measure(at)
+    step = np.linalg.solve(hessian, gradient)
+    for _ in range(_MOST_STEPS):
+        if gradient @ step < _CLOSE_ENOUGH:
+            break
+        if step[0] < at[0] and (found := measure(at - step))[0] < loss:
+            at, (loss, gradient, hessian) = at - step, found
+            step = np.linalg.solve(hessian, gradient)
+        else:
+            step /= 3
+    return Calibration(float(at[0]), at[1] * prior)

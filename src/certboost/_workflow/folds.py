@@ -1,5 +1,7 @@
 """The folds on which settings are compared. They lie inside the training rows."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from certboost._arrays import Ints
@@ -9,12 +11,40 @@ from certboost._workflow.split import shuffled
 # The rows to train on, and the rows to judge by.
 Fold = tuple[Ints, Ints]
 
+_N_FOLDS = 5
+# One fold is too noisy a judge of few rows, and five are wasted on many.
+_ALL_FOLDS_BELOW, _TWO_FOLDS_BELOW = 2_000, 6_000
+
+
+def folds_needed(n_units: int) -> int:
+    """How many of five folds it takes to judge by, with this many independent rows or groups."""
+    return _N_FOLDS if n_units < _ALL_FOLDS_BELOW else 2 if n_units < _TWO_FOLDS_BELOW else 1
+
+
+def automatic_folds(problem: Problem, groups: Ints | None, seed: int) -> list[Fold]:
+    rows = problem.weighted_rows
+    n_units = len(rows if groups is None else np.unique(groups[rows]))
+    return draw_folds(problem, groups, _N_FOLDS, seed)[: folds_needed(n_units)]
+
 
 def draw_folds(problem: Problem, groups: Ints | None, n_folds: int, seed: int) -> list[Fold]:
     """Folds with about the same mix of classes, which keep groups whole."""
-    rows = np.arange(len(problem.y)) if problem.weights is None else np.flatnonzero(problem.weights)
+    rows = problem.weighted_rows
     _, first, unit = np.unique(rows if groups is None else groups[rows], True, True)
     order = shuffled(len(first), seed)
     order = order[np.argsort(problem.y[rows[first[order]]], kind="stable")]
     fold = (np.argsort(order) % n_folds)[unit]
-    return [(rows[fold != k], rows[fold == k]) for k in range(min(n_folds, len(first)))]
+    folds = ((rows[fold != k], rows[fold == k]) for k in range(min(n_folds, len(first))))
+    return usable_folds(problem, folds)
+
+
+def usable_folds(problem: Problem, folds: Iterable[Fold]) -> list[Fold]:
+    """Leave out what can teach nothing: rows without weight, and classes that a run never sees."""
+    usable = []
+    for fold in folds:
+        training, held = (rows[np.isin(rows, problem.weighted_rows)] for rows in fold)
+        seen = np.bincount(problem.y[training], minlength=problem.n_classes) > 0
+        held = held[seen[problem.y[held]]]
+        if seen.sum() > 1 and len(held):
+            usable.append((training, held))
+    return usable

@@ -1,6 +1,9 @@
 """Rows that are ready to train on."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from certboost._arrays import Floats, Ints, Matrix
 from certboost._schema import Schema
@@ -21,6 +24,11 @@ class Problem:
     @property
     def n_classes(self) -> int:
         return len(self.schema.classes)
+
+    @cached_property
+    def weighted_rows(self) -> Ints:
+        """The rows that take part: those with a weight above zero."""
+        return np.arange(len(self.y)) if self.weights is None else np.flatnonzero(self.weights)
 
     def binned(self, max_bins: int | None, threads: Threads, rows: Ints | None) -> TrainingSet:
         """All rows, or only `rows`, ready for any number of runs."""

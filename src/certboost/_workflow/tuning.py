@@ -1,47 +1,66 @@
-"""Choose the algorithm, depth, learning rate and rounds on rows that each run did not see."""
+"""Choose settings on rows that each run did not see, and make the calibrated final model."""
 
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import replace
 
 import numpy as np
 
-from certboost._arrays import Ints
 from certboost._ensemble import Ensemble
 from certboost._model import History
 from certboost._threads import Threads
 from certboost._training.settings import Settings
-from certboost._workflow.calibration import calibrate
+from certboost._workflow.averaging import average
+from certboost._workflow.folds import Fold
 from certboost._workflow.problem import Problem
+from certboost._workflow.search import MOST_ROUNDS, Choices, Search, candidate, work_budget
+from certboost._workflow.trial import Trial
 
-
-@dataclass(frozen=True)
-class Choices:
-    """What the user allows. None leaves a setting to the search."""
-
-    algorithms: tuple[str, ...] | None
-    depths: tuple[int, ...] | None
-    rates: tuple[float, ...] | None
-    n_rounds: int | None
+# The final run may take this many times the winner's rounds, and this share of the budget.
+_MOST_SLOWING, _FINAL_SHARE = 3, 1 / 3
+_MOST_AVERAGED = 10
 
 
 def tune(
-    problem: Problem, choices: Choices, folds: list[tuple[Ints, Ints]], threads: Threads
+    problem: Problem, choices: Choices, folds: list[Fold], threads: Threads
 ) -> tuple[Settings, Ensemble, History]:
-    held = np.concatenate([rows for _, rows in folds])
-    weights = np.ones(len(held)) if problem.weights is None else problem.weights[held]
-    sets = [problem.binned(255, threads, rows) for rows, _ in folds]
-    found = []
-    grid = choices.algorithms or ["gentle"], choices.depths or [1, 4], choices.rates or [0.2]
-    for algorithm, depth, rate in product(*grid):
-        least = min(10, 1 + len(problem.y) // 50)
-        settings = Settings(algorithm, 1, rate, depth, None, least, "loss", 255, problem.directions)
-        runs, scores = [data.start(settings) for data in sets], 0.0
-        step = choices.n_rounds or 25
-        for done in range(step, (choices.n_rounds or 100) + 1, step):
-            parts = zip(runs, folds, strict=True)
-            scores = scores + np.vstack([r.advance(step).scores(problem.X[f[1]]) for r, f in parts])
-            found.append((calibrate(scores, problem.y[held], weights), settings, done))
-    calibration, settings, done = min(found, key=lambda each: each[0].loss)
-    settings = replace(settings, n_rounds=done)
-    run = problem.binned(255, threads, None).start(settings)
-    return settings, calibration.folded_into(run.advance(done)), run.history
+    """The best settings and their model."""
+    if not folds:  # So few rows leave nothing to choose or calibrate by.
+        first = (choices.algorithms or ("gentle",))[0], (choices.depths or (2,))[0]
+        settings = candidate(problem, choices, *first, *choices.rates[:1])
+        return settings, *_train(problem, settings, threads)
+    winner = Search(problem, choices, folds, threads).find_winner()
+    settings = replace(winner.settings, n_rounds=winner.best.n_rounds)
+    is_pace_free = not choices.rates and not choices.n_rounds
+    if is_pace_free and _worth_averaging(problem, folds):
+        ensemble, history = average(winner.models())
+        settings = _slowed(settings, len(folds))
+    else:
+        if is_pace_free and not settings.rule.votes:
+            settings = _slowed(settings, _affordable_slowing(problem, winner, len(folds)))
+        ensemble, history = _train(problem, settings, threads)
+    return settings, winner.best.calibration.folded_into(ensemble), history
+
+
+def _train(problem: Problem, settings: Settings, threads: Threads) -> tuple[Ensemble, History]:
+    run = problem.binned(settings.max_bins, threads, None).start(settings)
+    return run.advance(settings.n_rounds), run.history
+
+
+def _worth_averaging(problem: Problem, folds: list[Fold]) -> bool:
+    """The folds' mean varies less than a new run would, if most folds trained on each row."""
+    if not 1 < len(folds) <= _MOST_AVERAGED:
+        return False
+    uses = np.bincount(np.concatenate([rows for rows, _ in folds]), minlength=len(problem.y))
+    return bool(uses[problem.weighted_rows].min() >= 0.8 * len(folds))
+
+
+def _slowed(settings: Settings, times: int) -> Settings:
+    rate = float(f"{settings.learning_rate / times:.3g}")
+    return replace(settings, learning_rate=rate, n_rounds=settings.n_rounds * times)
+
+
+def _affordable_slowing(problem: Problem, winner: Trial, n_folds: int) -> int:
+    """Smaller steps over the same distance seldom do worse, and one run can often afford them."""
+    n_rounds = winner.best.n_rounds
+    work = winner.work / n_folds * n_rounds / winner.n_rounds
+    most = min(_FINAL_SHARE * work_budget(problem) / max(work, 1.0), MOST_ROUNDS / n_rounds)
+    return max(int(min(most, _MOST_SLOWING)), 1)
