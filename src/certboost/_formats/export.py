@@ -65,12 +65,17 @@ def _header(saved: SavedModel, notes: list[str]) -> str:
 
 
 def _sql_notes(saved: SavedModel) -> list[str]:
-    kinds = {saved.model.schema.features[j].kind for j in saved.model.ensemble.used_features}
+    used = [saved.model.schema.features[j] for j in saved.model.ensemble.used_features]
+    kinds = {feature.kind for feature in used}
     notes = ["The query is for SQLite 3.35 or later and DuckDB. Columns may be typed or text."]
     if "number" in kinds:
-        notes.append("A number must be plain: with 1,234 or 12% a row's prediction is NULL.")
+        notes.append(
+            "Numbers must be plain, such as 1234.5. For 1,234 or 12% the prediction is NULL."
+        )
     if "date" in kinds:
-        notes.append("A date must be year-month-day, in UTC: otherwise the prediction is NULL.")
+        notes.append("Dates must be year-month-day, in UTC. For any other the prediction is NULL.")
+    if not all(str(level).isascii() for feature in used for level in feature.levels):
+        notes.append("Beyond ASCII, spell a level in the letter case that it had in training.")
     return notes
 
 

@@ -1,6 +1,5 @@
 """A model as an ONNX graph that computes in float64 throughout."""
 
-from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -79,7 +78,8 @@ def takes_a_matrix(schema: Schema) -> bool:
 
 
 def holds_words(feature: Feature) -> bool:
-    return any(isinstance(level, str) for level in feature.levels[:1])
+    """Codes with more digits than float64 can hold are words too."""
+    return any(isinstance(level, str) or float(level) != level for level in feature.levels)
 
 
 def _columns(graph: _Graph, model: Model) -> tuple[str, Ints]:
@@ -131,16 +131,14 @@ def _sides(ensemble: Ensemble, nodes: Ints, n_levels: int) -> tuple[Ints, Ints]:
 
 def _level_places(graph: _Graph, values: str, feature: Feature) -> str:
     if holds_words(feature):
-        places = dict(enumerate(feature.levels))
-        keys: dict[str, Any] = {"keys_strings": feature.levels}
+        keys: dict[str, Any] = {"keys_strings": list(map(str, feature.levels))}
     else:
-        places = {at: level for at, level in enumerate(feature.levels) if float(level) == level}
-        keys = {"keys_tensor": _tensor(list(places.values()), np.float64)}
+        keys = {"keys_tensor": _tensor(feature.levels, np.float64)}
     return graph.add(
         "LabelEncoder",
         graph.add("Squeeze", values, [1]),
         domain=_ML,
-        values_tensor=_tensor(list(places), np.int64),
+        values_tensor=_tensor(range(len(feature.levels)), np.int64),
         default_tensor=_tensor([len(feature.levels)], np.int64),
         **keys,
     )
@@ -156,7 +154,8 @@ def _trees(ensemble: Ensemble, places: Ints) -> dict[str, Any]:
     constants: Floats = np.zeros(len(outputs))
     np.add.at(constants, ensemble.output[lone], ensemble.points[lone])
     new_leaves = is_leaf.sum() + 2 * outputs
-    zeros, lists = np.zeros_like(outputs), defaultdict[str, Any](list)
+    zeros = np.zeros_like(outputs)
+    lists: dict[str, Any] = {}
     for side, key in enumerate(["true", "false"]):
         children = ensemble.left[splits] + side
         lists[f"nodes_{key}nodeids"] = number[children], new_leaves + side

@@ -23,6 +23,7 @@ from certboost._schema.spelling import listing, quote
 _COMPUTE_ONCE = "LIMIT 9223372036854775807 OFFSET 0"
 _SQLITE_COLUMNS = 2000
 _GAP = "\n        "
+_LEGEND = "Below, x0, x1, ... are the features, and s0, s1, ... the classes' scores in whole steps."
 
 
 def to_sql(
@@ -50,7 +51,7 @@ def to_sql(
         source = title
     outputs = dict(zip(keep, kept, strict=True)) | results
     lines = [
-        *(f"-- {line}" for line in header.splitlines()),
+        *(f"-- {line}" for line in [*header.splitlines(), _LEGEND]),
         "SELECT",
         ",\n".join(f"  {value} AS {name(title)}" for title, value in outputs.items()),
         "FROM (\nWITH " + ",\n".join(clauses),
@@ -152,9 +153,9 @@ def _tree(model: Model, root: int, points: Floats, step: float) -> str:
         if left == right:
             return left
         nest_left = left[0] <= right[0]
-        (depth, *nested), (own_depth, branches, last) = (left, right)[:: 1 if nest_left else -1]
-        branch = _test(model, node, nest_left), case(*nested)
-        return max(depth + 1, own_depth), [branch, *branches], last
+        inner, (depth, branches, last) = (left, right) if nest_left else (right, left)
+        branch = _test(model, node, nest_left), case(*inner[1:])
+        return max(inner[0] + 1, depth), [branch, *branches], last
 
     return case(*subtree(root)[1:])
 

@@ -1,6 +1,5 @@
 """Pieces of SQL that SQLite and DuckDB read alike, and exactly."""
 
-import math
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
@@ -40,12 +39,14 @@ def number(value: float) -> str:
     decimal = Decimal(repr(value))
     places = -int(decimal.as_tuple().exponent)
     if 0 < places <= 15 and abs(digits := int(decimal.scaleb(places))) < 2**53:
-        return f"({digits} / 1e{places})"
-    fraction, exponent = math.frexp(value)
-    whole_steps, rest = divmod(abs(exponent - 53), 62)
-    sign = "*" if exponent > 53 else "/"
+        needs_no_rounding = decimal == Decimal(value)
+        return f"{decimal:f}e0" if needs_no_rounding else f"({digits} / 1e{places})"
+    numerator, denominator = value.as_integer_ratio()
+    twos = numerator & -numerator
+    whole_steps, rest = divmod((twos * denominator).bit_length() - 1, 62)
+    sign = "*" if twos > 1 else "/"
     powers = "".join(f" {sign} {2**bits}" for bits in [62] * whole_steps + [rest])
-    return f"(/* {value!r} */ {int(fraction * 2**53)} * 1e0{powers})"
+    return f"(/* {value!r} */ {numerator // twos} * 1e0{powers})"
 
 
 def listed(values: Iterable[Value]) -> str:
