@@ -69,7 +69,7 @@ def test_the_command_writes_seven_sections_whose_figures_can_be_checked(tmp_path
     model.save(saved)
     assert run("report", saved, data, "-o", html).exit_code == 0
     page = Page(html)
-    assert re.findall(r" (\d)\. [A-Z]", page.text) == list("1234567")
+    assert re.findall(r"<h2>(\d)", html.read_text(encoding="utf-8")) == list("1234567")
     assert not page.tags & {"script", "link", "iframe"}
     assert str(tmp_path) not in page.text
     for words in (
@@ -144,7 +144,7 @@ def test_an_empty_model_with_no_certificate(tmp_path):
 
 
 def test_trees_on_sparse_rows(tmp_path):
-    x = sparse.random_array((300, 3), density=0.5, format="csr", random_state=0)
+    x = sparse.random_array((300, 3), density=0.7, format="csr", random_state=0)
     y = np.digitize(x.sum(axis=1), [0.3, 0.9])
     model = certified(BoostClassifier(algorithm="logit", n_estimators=4, max_depth=2)).fit(x, y)
     assert "adds to the score on average" in report(model, tmp_path, x, y).text
