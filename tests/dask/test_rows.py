@@ -11,6 +11,7 @@ from certboost._training.settings import Settings
 from certboost.dask._crew import add_replies
 from certboost.dask._rows import ClusterRows
 from certboost.dask._shards import Shard
+from tests.dask.comparing import assert_same_trees
 
 N = 1500
 N_LEVELS = np.array([0, 0, 0, 7, 0])
@@ -46,13 +47,6 @@ def start(X, y, parts, settings, weights=None, so_far=None, cuts=CUTS, n_levels=
     return Booster(rows, settings, 0.0 if so_far is None else so_far.round_weights.sum()), requests
 
 
-def assert_same(ours, theirs):
-    for name in "tree_start", "feature", "threshold", "missing_left", "left", "levels", "output":
-        np.testing.assert_array_equal(getattr(ours, name), getattr(theirs, name), name)
-    for name in "value", "cover", "gain":
-        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), 1e-7, 1e-10)
-
-
 SHAPES = [
     {},
     {"max_depth": 3},
@@ -72,7 +66,7 @@ def test_any_partitioning_gives_one_machines_model(algorithm, n_classes, shape):
     expected, history = train(X, y, n_classes, N_LEVELS, settings, cuts=CUTS)
     for parts in partitionings(y):
         booster, _ = start(X, y, parts, settings)
-        assert_same(booster.advance(20), expected)
+        assert_same_trees(booster.advance(20), expected)
         np.testing.assert_allclose(booster.errors, history.errors, 1e-8)
         np.testing.assert_allclose(booster.log_losses, history.log_losses, 1e-8)
 
@@ -87,7 +81,7 @@ def test_other_shards_go_on_from_the_rounds_so_far(algorithm, depth):
     before, after = partitionings(y)
     first = start(X, y, before, settings, weights)[0].advance(7)
     rest = start(X, y, after, settings, weights, first)[0].advance(9)
-    assert_same(join([first, rest]), train(X, y, 2, N_LEVELS, settings, weights, CUTS)[0])
+    assert_same_trees(join([first, rest]), train(X, y, 2, N_LEVELS, settings, weights, CUTS)[0])
 
 
 @pytest.mark.parametrize("depth", [1, 3])
@@ -105,7 +99,7 @@ def test_training_stops_where_one_machine_stops(labels, reason):
     X, y, plain = np.array([[0.0], [0], [1], [1]]), np.array(labels), np.array([0])
     parts, settings = np.split(np.arange(4), 4), Settings()
     booster, _ = start(X, y, parts, settings, cuts=[[0.5]], n_levels=plain)
-    assert_same(booster.advance(5), train(X, y, 2, plain, settings, cuts=[[0.5]])[0])
+    assert_same_trees(booster.advance(5), train(X, y, 2, plain, settings, cuts=[[0.5]])[0])
     assert booster.stop_reason == reason
 
 

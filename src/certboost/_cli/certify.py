@@ -9,6 +9,7 @@ import click
 from certboost._certification.certificate import Certificate
 from certboost._certification.rounding import confidence, percent_up
 from certboost._certification.terms import Terms
+from certboost._cli import cluster
 from certboost._cli.candidates import (
     Selection,
     read_columns,
@@ -54,7 +55,7 @@ def _thresholds(context: click.Context, option: click.Parameter, text: str | Non
 
 @click.command("certify")
 @click.argument("models", nargs=-1, metavar="[MODEL]...", type=click.Path(True, dir_okay=False))
-@click.option("--data", type=DATA, help="Fresh labelled rows for the models.")
+@click.option("--data", type=cluster.DATA_OR_FOLDER, help="Fresh labelled rows for the models.")
 @click.option("--scores", type=DATA, help="Instead: labels, and a column for each score.")
 @click.option("--predictions", type=DATA, help="Instead: labels, and columns of predicted ones.")
 @click.option("--target", metavar="COL", help="The true labels. A model knows its own.")
@@ -83,6 +84,7 @@ def _thresholds(context: click.Context, option: click.Parameter, text: str | Non
 )
 @click.option("--rows", type=click.Choice(ROWS), default="held-out", help="Where they came from.")
 @json_option
+@cluster.cluster_options
 @table_options
 def command(
     *,
@@ -96,6 +98,7 @@ def command(
     ledger: str | None,
     as_json: bool,
     reading: Reading,
+    where: cluster.Where | None,
     **claims: Any,
 ) -> None:
     """Certify saved models on fresh rows, or any model from its scores or predictions.
@@ -119,7 +122,14 @@ def command(
     if models and selection.use:
         raise click.UsageError("--use goes with --scores or --predictions only.")
     _check(job)
-    if models:
+    result: Certificate | bool
+    if where is not None:
+        cluster.refuse_options(
+            {"--scores": scores, "--predictions": predictions, "--ledger": ledger}
+        )
+        source = where, models, files[0], reading, selection.target
+        result = cluster.certify_folder(*source, groups=selection.group, **claims)
+    elif models:
         result = _run_models(job, models, files[0])
     elif scores is not None:
         result = _run_scores(job, scores, pos_label, cutoff)

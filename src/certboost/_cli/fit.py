@@ -1,16 +1,16 @@
 """`certboost fit`: train on a table, certify, and save."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import click
 
+from certboost._cli import cluster
 from certboost._cli.column_summary import describe_columns
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option, print_json, progress_bar
 from certboost._cli.tables import (
-    DATA,
     Choices,
     Labelled,
     column_options,
@@ -32,6 +32,11 @@ class Learner:
     depth: int | None = None
     learning_rate: float | None = None
     row_sketch: bool = True
+
+    def untuned(self) -> "Learner":
+        """Textbook AdaBoost, wherever a setting is not fixed."""
+        algorithm, rounds, depth = self.algorithm or "discrete", self.rounds or 200, self.depth or 1
+        return replace(self, algorithm=algorithm, rounds=rounds, depth=depth)
 
     def estimator(self, seed: int) -> Any:
         from certboost import BoostClassifier, BoostClassifierCV
@@ -59,7 +64,7 @@ def _only(value: Any) -> Sequence[Any]:
 
 
 @click.command("fit")
-@click.argument("data", type=DATA)
+@click.argument("data", type=cluster.DATA_OR_FOLDER)
 @click.option("--target", required=True, metavar="COL", help="The column of labels.")
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--report", metavar="FILE", help="Also write an HTML report.")
@@ -105,6 +110,8 @@ def _only(value: Any) -> Sequence[Any]:
 @click.option(
     "--seed", type=int, default=0, show_default=True, metavar="N", help="Draws the split."
 )
+@cluster.cluster_options
+@click.option("--checkpoint", metavar="FILE", help="On a cluster: keep the rounds, and resume.")
 @column_options
 @table_options
 def command(
@@ -118,13 +125,15 @@ def command(
     seed: int,
     choices: Choices,
     reading: Reading,
+    where: cluster.Where | None,
+    checkpoint: str | None,
     **options: Any,
 ) -> None:
     """Train a model on the table DATA and certify its error.
 
     DATA is CSV, TSV, Parquet or xlsx, gzipped or not, or - for standard input. Settings that you
     do not fix are tuned inside the training rows; naming --algorithm, --rounds and --depth skips
-    tuning.
+    tuning. With --workers or --scheduler, DATA is a folder of Parquet files and nothing is tuned.
 
     \b
     Example:
@@ -134,6 +143,14 @@ def command(
     if report is not None:
         check_destination(report, data, output)
     learner = Learner(**{field.name: options.pop(field.name) for field in fields(Learner)})
+    if where is not None:
+        cluster.refuse_options({"--report": report})
+        source = where, data, reading, target, choices, learner.untuned().estimator(seed)
+        options |= {"output": output, "checkpoint": checkpoint, "group": group, "seed": seed}
+        saved = cluster.fit_folder(*source, **options)
+        write_model(saved, output)
+        print_result(saved, output, as_json)
+        return
     rows = read_training(data, reading, target, choices, group)
     with progress_bar():
         saved = fit_rows(rows, learner, seed, **options)

@@ -3,7 +3,8 @@
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -12,9 +13,10 @@ import numpy as np
 import polars as pl
 
 from certboost._arrays import Floats, Matrix
+from certboost._cli import cluster
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option
-from certboost._cli.tables import DATA, find_columns, read_rows, table_options
+from certboost._cli.tables import find_columns, read_rows, table_options
 from certboost._errors import CertboostWarning, InputError, Refused
 from certboost._formats.atomic import write_atomically
 from certboost._formats.csv_writer import to_csv
@@ -31,7 +33,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 @click.command("predict")
 @click.argument("model", type=click.Path(exists=True, dir_okay=False))
-@click.argument("data", type=DATA)
+@click.argument("data", type=cluster.DATA_OR_FOLDER)
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of to standard output.")
 @click.option("--keep", multiple=True, metavar="COLS", help="Copy these columns to the output.")
 @click.option(
@@ -39,6 +41,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 )
 @click.option("--strict", is_flag=True, help="Exit 1 if the rows are unlike the certified ones.")
 @json_option
+@cluster.cluster_options
 @table_options
 def command(
     *,
@@ -50,6 +53,7 @@ def command(
     strict: bool,
     as_json: bool,
     reading: Reading,
+    where: cluster.Where | None,
 ) -> None:
     """Score the rows of the table DATA with MODEL.
 
@@ -64,24 +68,42 @@ def command(
     if output is not None:
         check_destination(output, model, data)
     saved = read_model(model)
+    score, render = partial(_score, saved, keep, reasons), _to_json if as_json else to_csv
+    if where is not None:
+        with cluster.predict_folder(where, saved, data, reading, output, score, render) as scored:
+            _tell_drift(scored.changes, _unseen_levels(saved, scored.unseen, scored.n_rows), strict)
+            for piece in scored.pieces:
+                _write(piece, output)
+        return
+    columns, table, encoded, scores = score(read_rows(data, reading, saved.model.schema))
+    unseen = _unseen_levels(saved, saved.model.schema.unseen(table), len(table))
+    _tell_drift(find_drift(saved, table, encoded, scores), unseen, strict)
+    _write(render(columns), output)
+
+
+def _score(
+    saved: SavedModel, keep: Sequence[str], n_reasons: int | None, table: TextTable
+) -> tuple[dict[str, Any], TextTable, Matrix, Floats]:
+    """The output's columns, the table as the model reads it, its encoding and its scores."""
     schema = saved.model.schema
-    table = read_rows(data, reading, schema)
     kept = {name: _as_given(table, name) for name in find_columns(table, keep, "--keep")}
     if not schema.named and len(table.columns) > len(schema.features):
         table = table.without(set(kept) - set(schema.names))
     encoded = schema.encode(table)
     scores = saved.model.ensemble.scores(encoded)
-    changes = find_drift(saved, table, encoded, scores)
+    results = result_columns(saved, table, encoded, scores, n_reasons)
+    if clash := kept.keys() & results.keys():
+        raise InputError(f"The output has its own {quote(min(clash))}. Rename yours to keep it.")
+    return kept | results, table, encoded, scores
+
+
+def _tell_drift(changes: list[str], unseen: list[str], strict: bool) -> None:
     if changes and strict:
         raise Refused(" ".join(["These rows are unlike the certified ones.", *changes]))
-    for message in changes or _unseen_levels(saved, table):
+    for message in changes or unseen:
         warnings.warn(message, CertboostWarning, stacklevel=1)
     if changes:
         warnings.warn("The certificate may not apply to these rows.", CertboostWarning, 1)
-    results = result_columns(saved, table, encoded, scores, reasons)
-    if clash := kept.keys() & results.keys():
-        raise InputError(f"The output has its own {quote(min(clash))}. Rename yours to keep it.")
-    _write((_to_json if as_json else to_csv)(kept | results), output)
 
 
 def result_columns(
@@ -116,14 +138,14 @@ def _as_given(table: TextTable, name: str) -> pl.Series:
     return series
 
 
-def _unseen_levels(saved: SavedModel, table: TextTable) -> list[str]:
+def _unseen_levels(saved: SavedModel, counts: Iterable[int], n_rows: int) -> list[str]:
     """A few rows cannot show a drift, yet a misspelt level in one of them changes its score."""
     schema, usual = saved.model.schema, saved.profile.unseen if saved.profile else {}
     return [
         f"Column {quote(schema.names[j])} has a level never seen in training in {count:,} of "
-        f"{len(table):,} rows. It is read as missing."
-        for j, count in enumerate(schema.unseen(table))
-        if count >= _PLAINLY_UNSEEN * len(table) and j not in usual
+        f"{n_rows:,} rows. It is read as missing."
+        for j, count in enumerate(counts)
+        if count >= _PLAINLY_UNSEEN * n_rows and j not in usual
     ]
 
 

@@ -13,7 +13,6 @@ from certboost._formats.model_file import SavedModel, read_model, write_model
 from certboost._model import Model
 
 _SECONDS_BETWEEN = 10.0
-_REMEDY = "Name another file, or delete this one to start again."
 
 
 class Checkpoint:
@@ -41,10 +40,13 @@ class Checkpoint:
     def check(self, **run: Any) -> None:
         """The file must agree with this run. Else rows that it trained on could now be sealed."""
         for name, given in run.items():
-            value = given if name == "seed" else hashlib.sha256(msgspec.json.encode(given)).hexdigest()
+            value = (
+                given if name == "seed" else hashlib.sha256(msgspec.json.encode(given)).hexdigest()
+            )
             if self._found and self._run.get(name) != value:
                 raise InputError(
-                    f"The checkpoint {self.name} is from a run that differs in its {name}. {_REMEDY}"
+                    f"The checkpoint {self.name} is from a run that differs in its {name}. Name "
+                    "another file, or delete this one to start again."
                 )
             self._marks[name] = value
 

@@ -50,7 +50,7 @@ class Cluster:
         return list(self._wait(lambda: self.client.gather(list(futures)), crew, futures))
 
     def ask(self, crew: Sequence[str], function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """Each worker's reply. This goes past the task scheduler, and takes a fraction of the time."""
+        """Each worker's reply. It is no task, and takes a fraction of a task's time."""
         replies = self._wait(
             lambda: self.client.run(function, *arguments, workers=list(crew), on_error="return"),
             crew,
@@ -83,14 +83,14 @@ class Cluster:
             return self.client.sync(watched)
         except KilledWorker as error:
             raise ClusterError(
-                f"One partition ended every worker that took it, most likely by filling its memory. "
-                f"{_MORE_MEMORY}"
+                "One partition ended every worker that took it, most likely by filling its "
+                f"memory. {_MORE_MEMORY}"
             ) from error
         except concurrent.futures.CancelledError as error:
             self._check_scheduler()
             raise ClusterError(
-                "The cluster has lost some rows and cannot make them again, as happens to scattered "
-                "data when its worker dies. Read them from files instead."
+                "The cluster has lost some rows and cannot make them again, as happens to "
+                "scattered data when its worker dies. Read them from files instead."
             ) from error
         except OSError:
             self._check_scheduler()

@@ -47,9 +47,9 @@ def partitions_of(client: Any, X: Any, y: Any, weights: Any = None) -> Partition
 def _check_collection(name: str, values: Any) -> None:
     if not is_collection(values):
         raise InputError(
-            f"{name} is of type {type(values).__name__}, not a Dask array or frame. Convert it with "
-            "dask.array.from_array or dask.dataframe.from_pandas; or, as rows that fit on one "
-            "machine are faster there, use certboost without Dask."
+            f"{name} is of type {type(values).__name__}, not a Dask array or frame. Convert it "
+            "with dask.array.from_array or dask.dataframe.from_pandas; or, as rows that fit on "
+            "one machine are faster there, use certboost without Dask."
         )
 
 

@@ -36,7 +36,7 @@ class _Store:
 
 
 class Crew:
-    """All the workers of the moment. Tasks `offer` them shards, of which the driver `claim`s some."""
+    """All the workers of the moment. Tasks `offer` them shards, which the driver `claim`s."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self.token = cluster, uuid.uuid4().hex

@@ -50,7 +50,9 @@ class _OnCluster:
         """The fitted estimator of one machine, which needs no Dask."""
         check_is_fitted(self)
         local: Any = object.__new__(self._local_type())
-        vars(local).update({k: v for k, v in vars(self).items() if k not in ("client", "checkpoint")})
+        vars(local).update(
+            {k: v for k, v in vars(self).items() if k not in ("client", "checkpoint")}
+        )
         if isinstance(getattr(local, "estimator", None), _OnCluster):
             local.estimator = clone(local.estimator_)
         return local
@@ -77,7 +79,9 @@ class _OnCluster:
         if not is_collection(X):
             return float(local.score(X, y, sample_weight))
         partitions = partitions_of(self.client, X, y, sample_weight)
-        right, total = sum(partitions.map(partial(_weigh_right, local.model_), "Scoring rows"), np.zeros(2))
+        right, total = sum(
+            partitions.map(partial(_weigh_right, local.model_), "Scoring rows"), np.zeros(2)
+        )
         return float(right / total)
 
     def _run(self, method: str, X: Any) -> Any:

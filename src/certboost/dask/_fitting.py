@@ -18,6 +18,7 @@ from certboost.dask._checkpoint import Checkpoint
 from certboost.dask._draw import Draw
 from certboost.dask._partitions import Partitions
 from certboost.dask._sealed import certify_sealed
+from certboost.dask._signs import refuse_groups
 from certboost.dask._survey import Survey, survey
 from certboost.dask._training import Plan, train
 
@@ -31,11 +32,7 @@ _FREE = ("n_estimators", "random_state")
 
 
 def check_method(method: str, groups: Any) -> None:
-    if groups is not None:
-        raise Refused(
-            "A cluster seals and counts single rows, so it cannot keep groups together. Keep one "
-            "row of each group, drawn at random, or certify on one machine."
-        )
+    refuse_groups(groups)
     if method != "holdout":
         raise Refused(f"A cluster certifies by the holdout method only, and this is {method!r}.")
 

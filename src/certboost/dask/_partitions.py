@@ -1,6 +1,7 @@
 """Rows that lie in partitions, and passes over them."""
 
 import uuid
+import warnings
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,16 +13,18 @@ from dask.delayed import delayed
 
 from certboost._arrays import Floats, Ints, Matrix
 from certboost._certification.fingerprints import label_hashes
-from certboost._errors import InputError, Refused
+from certboost._errors import CertboostWarning, InputError, Refused
 from certboost._progress import report_progress
-from certboost._schema import Schema, count_rows, take_rows
+from certboost._schema import Schema, TextTable, count_rows, take_rows
 from certboost._schema.rows import open_source
+from certboost._schema.spelling import quote
 from certboost.dask._cluster import Cluster
 
 Result = TypeVar("Result")
 
 # Results are fetched this many at a time, so that the driver never holds them all.
 _AT_ONCE = 8
+_MOST_WARNINGS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +72,6 @@ class Partitions:
     def n_rows(self) -> int:
         return sum(self.lengths)
 
-    @property
-    def filled(self) -> list[int]:
-        return [at for at in range(len(self.pieces)) if not self.lengths or self.lengths[at]]
-
     def census(self) -> "Partitions":
         lengths, checksums, unlabelled = zip(*self.map(_count, "Counting rows"), strict=True)
         if not any(lengths):
@@ -80,32 +79,44 @@ class Partitions:
         return replace(self, lengths=lengths, checksums=checksums, n_unlabelled=sum(unlabelled))
 
     def map(
-        self,
-        job: Callable[[Part], Result],
-        task: str,
-        only: Sequence[int] | None = None,
-        crew: Collection[str] = (),
+        self, job: Callable[[Part], Result], task: str, crew: Collection[str] = ()
     ) -> Iterator[Result]:
         """The results of `job` in order. With a `crew`, it runs on those workers alone."""
-        wanted = self.filled if only is None else only
         starts = np.cumsum([0, *self.lengths]).tolist() if self.lengths else [0] * len(self.pieces)
         checksums = self.checksums or [None] * len(self.pieces)
         # The job may hold a model, which should cross the network once and not for each partition.
         shared = delayed(partial(_visit, job), f"certboost-job-{uuid.uuid4().hex}", traverse=False)
         visits = [
             delayed(_call)(shared, self.pieces[at], self.names[at], at, starts[at], checksums[at])
-            for at in wanted
+            for at in range(len(self.pieces))
+            if not self.lengths or self.lengths[at]
         ]
         report_progress(task, 0, len(visits))
         futures = self.cluster.client.compute(visits, workers=list(crew) or None)
+        remarks: set[str] = set()
+        n_unlabelled = 0
         try:
             while futures:
-                yield from self.cluster.gather(futures[:_AT_ONCE], crew)
+                for result, own, n in self.cluster.gather(futures[:_AT_ONCE], crew):
+                    remarks.update(own if len(remarks) < _MOST_WARNINGS else ())
+                    n_unlabelled += n
+                    yield result
                 del futures[:_AT_ONCE]
                 report_progress(task, len(visits) - len(futures), len(visits))
         finally:
             for future in futures:
                 future.release()
+        if not self.lengths:  # Later passes would only say the same again.
+            self._warn(sorted(remarks), n_unlabelled)
+
+    def _warn(self, messages: list[str], n_unlabelled: int) -> None:
+        if n_unlabelled:
+            messages.append(
+                f"Left out {n_unlabelled:,} rows that have no label in {quote(self.target)}. The "
+                "result speaks for labelled rows only."
+            )
+        for message in messages:
+            warnings.warn(message, CertboostWarning, stacklevel=2)
 
 
 def _call(visit: Callable[..., Result], *arguments: Any) -> Result:
@@ -119,20 +130,23 @@ def _visit(
     index: int,
     start: int,
     checksum: int | None,
-) -> Result:
+) -> tuple[Result, set[str], int]:
+    """The job's result, what reading a file's cells warned of, and its rows with no label."""
     try:
         if isinstance(part, InputError):
             raise part
         if checksum is not None and checksum_of(part) != checksum:
             # Rows are sealed by position, so a held-out row could now be among the training rows.
             raise Refused(
-                f"{name} changed between two readings, in its rows or in their order, as can happen "
-                "after a shuffle, a merge or an unseeded draw. Write the rows to Parquet, and read "
-                "them from there."
+                f"{name} changed between two readings, in its rows or in their order, as can "
+                "happen after a shuffle, a merge or an unseeded draw. Write the rows to Parquet, "
+                "and read them from there."
             )
-        return job(replace(part, index=index, start=start))
+        result = job(replace(part, index=index, start=start))
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
+    remarks = part.X.origin.warned if isinstance(part.X, TextTable) else set()
+    return result, remarks, part.n_unlabelled
 
 
 def _count(part: Part) -> tuple[int, int, int]:
@@ -147,7 +161,9 @@ def checksum_of(part: Part) -> int:
     if isinstance(source.matrix, np.ndarray):
         blocks: Any = [source.matrix]
     else:
-        blocks = (column.cells[column.rows] for column in map(source.column, range(source.shape[1])))
+        blocks = (
+            column.cells[column.rows] for column in map(source.column, range(source.shape[1]))
+        )
     checksum = zlib.crc32(label_hashes(part.y).tobytes())
     for block in blocks:
         checksum = _add_to(checksum, block)

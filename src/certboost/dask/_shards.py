@@ -26,8 +26,8 @@ class Request:
     """The growing tree, numbered from its root, and what to do with it.
 
     First each list of nodes in `divisions` is divided. Then "add" adds `step` times the `leaves` to
-    the score of `output` and opens the next tree, "open" only opens one, and "error" sums the weight
-    of the rows that the `leaves` get wrong.
+    the score of `output` and opens the next tree, "open" only opens one, "error" sums the weight of
+    the rows that the `leaves` get wrong, and "wait" does nothing more.
     """
 
     then: Literal["open", "wait", "error", "add"]
@@ -41,7 +41,7 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Reply:
-    """Sums over some rows. Weights, and so `mass`, `wrong` and `sums`, are in units of e^`log_unit`.
+    """Sums over some rows. The weights in `mass`, `wrong` and `sums` are in units of e^log_unit.
 
     `counts` has the rows in each node of the request's tree. `sums` has a histogram for each node
     that is now to be searched; its planes from `n_weighted` on count rows.
@@ -62,7 +62,9 @@ class Reply:
         sums, weighted = high.sums + low.sums, np.s_[:, : self.n_weighted]
         if factor < 1:
             # However light its rows, a slot that has some must not look empty.
-            lighter = np.maximum(low.sums[weighted] * factor, (low.sums[weighted] > 0) * LEAST_WEIGHT)
+            lighter = np.maximum(
+                low.sums[weighted] * factor, (low.sums[weighted] > 0) * LEAST_WEIGHT
+            )
             sums[weighted] = high.sums[weighted] + lighter
         return replace(
             high,
@@ -109,7 +111,12 @@ class Shard:
         state = (None if values is None else values[source] for values in (weights, scores))
         self._collector = _Collector(bins, settings, n_classes, 1.0)
         self._rows = LocalRows(
-            table, np.append(0, sizes.cumsum()), settings, Threads(), *state, searcher=self._collector
+            table,
+            np.append(0, sizes.cumsum()),
+            settings,
+            Threads(),
+            *state,
+            searcher=self._collector,
         )
         self._rule, self._planes = settings.rule, Planes(settings, n_classes)
         self._n_trees = self._rule.trees_per_round(n_classes)

@@ -1,10 +1,11 @@
-"""Signs that the rows of the partitions are not independent."""
+"""Groups, and other signs that the rows of the partitions are not independent."""
 
 import warnings
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from certboost._certification.independence import warn_of_dependence
-from certboost._errors import CertboostWarning
+from certboost._errors import CertboostWarning, Refused
 from certboost.dask._partitions import Part
 
 _PARTITIONS_EXAMINED = 4
@@ -12,20 +13,29 @@ _PARTITIONS_EXAMINED = 4
 _LONG = 100
 
 
+def refuse_groups(groups: Any) -> None:
+    if groups is not None:
+        raise Refused(
+            "A cluster seals and counts single rows, so it cannot keep groups together. Keep one "
+            "row of each group, drawn at random, or certify on one machine."
+        )
+
+
 def signs_within(part: Part) -> tuple[str, ...]:
-    """An ID that repeats, and copied rows. These are faults of a whole table, so a few parts tell."""
+    """An ID that repeats, and copied rows. Such faults run through a table, so a few parts tell."""
     return warn_of_dependence(part.X, part.y) if part.index < _PARTITIONS_EXAMINED else ()
 
 
 def report_signs(
-    within: Iterable[tuple[str, ...]], lengths: Sequence[int], checksums: Sequence[int]
+    within: Iterable[tuple[str, ...]], lengths: Sequence[int], checksums: Sequence[int | None]
 ) -> tuple[str, ...]:
     """Warn on the driver, and return the warnings to keep as notes."""
     signs = [
         f"In one partition: {sign} A cluster takes no groups, so keep one row of each."
         for sign in next(filter(None, within), ())
     ]
-    long = [pair for pair in zip(lengths, checksums, strict=True) if pair[0] >= _LONG]
+    pairs = zip(lengths, checksums, strict=True)
+    long = [(n, checksum) for n, checksum in pairs if n >= _LONG and checksum is not None]
     if n_copies := len(long) - len(set(long)):
         signs.append(
             f"{n_copies:,} of the {len(lengths):,} partitions repeat another one, row for row. "

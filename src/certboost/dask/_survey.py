@@ -94,14 +94,14 @@ def survey(partitions: Partitions, draw: Draw, categorical: Any) -> Survey:
     if not any(sums.weight for sums in found.labels.values()):
         raise InputError("Every sample_weight is zero. At least some weights must be above zero.")
     sample, classes = _as_table(found, cells), _classes(found)
-    if not found.file and isinstance(categorical, str) and categorical == "from_dtype":
+    if found.file is None and isinstance(categorical, str) and categorical == "from_dtype":
         categorical = sorted(found.categorical)
     labels = np.resize(classes, len(cells[0]))
     schema = _without_row_numbers(
         learn_schema, sample, labels, categorical=categorical, classes=classes
     )
     schema = replace(schema, target=partitions.target)
-    if found.file:
+    if found.file is not None:
         schema = _without_counters(schema, sample, draw.n_rows + partitions.n_unlabelled)
     if len(labels) < draw.n_training:
         schema = _with_all_levels(schema, sample, partitions, draw)
@@ -182,7 +182,7 @@ def _as_table(found: _Findings, cells: list[Any]) -> Any:
 def _classes(found: _Findings) -> Any:
     labels = list(found.labels)
     is_text = [isinstance(label, str) for label in labels]
-    if found.file and any(is_text):
+    if found.file is not None and any(is_text):
         # In a file, a partition whose labels all spell numbers reads them as numbers.
         counts: Counter[str] = Counter()
         for label, sums in found.labels.items():
@@ -215,11 +215,7 @@ def _with_all_levels(schema: Schema, sample: Any, partitions: Partitions, draw: 
     """Add the levels that are too rare to be in the sample."""
     source = open_source(sample)
     places = {name: j for j, name in enumerate(source.names or schema.names)}
-    wanted = {
-        at: places[feature.name]
-        for at, feature in enumerate(schema.features)
-        if feature.kind == "category" or _is_blank_text(source.column(places[feature.name]))
-    }
+    wanted = {at: places[f.name] for at, f in enumerate(schema.features) if f.kind == "category"}
     if not wanted:
         return schema
     features, rare = list(schema.features), defaultdict[int, set[Any]](set)
@@ -233,12 +229,10 @@ def _with_all_levels(schema: Schema, sample: Any, partitions: Partitions, draw: 
     for at, values in rare.items():
         if values:
             name, levels = features[at].name, np.array([*features[at].levels, *values], object)
-            features[at] = Feature(name, "category", Column(name, from_numpy(levels, name)).levels())
+            features[at] = Feature(
+                name, "category", Column(name, from_numpy(levels, name)).levels()
+            )
     return replace(schema, features=tuple(features))
-
-
-def _is_blank_text(column: Column) -> bool:
-    return column.holds == "text" and not column.cells.count()
 
 
 def _new_levels(draw: Draw, known: Sequence[tuple[int, Any]], part: Part) -> list[list[Any]]:
