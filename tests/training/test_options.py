@@ -74,6 +74,7 @@ def test_one_gini_tree_is_scikit_learns(depth, leaves):
     X, y = rows(250, 3)
     weights = np.random.default_rng(0).lognormal(size=len(y))
     size = {"max_depth": depth, "max_leaf_nodes": leaves, "min_samples_leaf": 3}
+    size["min_weight_fraction_leaf"] = 0.04 if leaves else 0.0
     ours = BoostClassifier(criterion="gini", n_estimators=1, **size).fit(X, y, weights)
     theirs = DecisionTreeClassifier(random_state=0, **size).fit(X, y, weights)
     np.testing.assert_array_equal(ours.predict(X), theirs.predict(X))
@@ -133,6 +134,7 @@ def test_monotone_constraints_hold(algorithm, depth):
     held = free.set_params(monotonic_cst={0: 1, "x1": -1, 2: 1}).fit(X, y)
     assert min(rises(held, 0).min(), rises(held, 2).min(), -rises(held, 1).max()) >= 0
     assert held.score(X, y) > 0.7
+    assert held.fit(X, X[:, 0] > 0).score(X, X[:, 0] > 0) > 0.98
 
 
 @pytest.mark.parametrize("algorithm", RULES)

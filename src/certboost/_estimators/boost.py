@@ -39,6 +39,8 @@ class BoostClassifier(BoostedModel):
         If set, the split with the largest gain is taken first, until a tree has this many leaves.
     min_samples_leaf : int
         The fewest rows in a leaf, whatever their weights.
+    min_weight_fraction_leaf : float
+        The least share of a round's weight in a leaf.
     smoothing : float or None
         Shrinks the leaves of a real-valued rule, as if each held this many more rows of no class.
         None is 1 for ``"real"``, and 0 for the others.
@@ -101,6 +103,7 @@ class BoostClassifier(BoostedModel):
         max_depth: int | None = 1,
         max_leaf_nodes: int | None = None,
         min_samples_leaf: int = 1,
+        min_weight_fraction_leaf: float = 0.0,
         smoothing: float | None = None,
         criterion: str = "loss",
         max_bins: int | str = "auto",
@@ -121,6 +124,7 @@ class BoostClassifier(BoostedModel):
         self.max_depth = max_depth
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.smoothing = smoothing
         self.criterion = criterion
         self.max_bins = max_bins
@@ -190,6 +194,7 @@ class BoostClassifier(BoostedModel):
             max_depth=MAX_DEPTH if self.max_depth is None else self.max_depth,
             max_leaves=self.max_leaf_nodes,
             min_rows=self.min_samples_leaf,
+            min_weight_share=self.min_weight_fraction_leaf,
             smoothing=self.smoothing,
             criterion=self.criterion,
             max_bins=max_bins,

@@ -8,6 +8,7 @@ import numpy as np
 
 from certboost._arrays import Bools, Floats, Ints
 from certboost._kernels.compile import inline, lean_kernel
+from certboost._kernels.machine import prefetch
 from certboost._kernels.records import CUT_FOLLOWS, ROW_BITS
 
 
@@ -19,8 +20,11 @@ def read_entries(
     n = len(source)
     for column in range(len(usual)):
         starts[column + 1] = column * n
-    for low in range(0, n, 256):
-        block = source[low : low + 256]
+    for low in range(0, n, 128):
+        block = source[low : low + 128]
+        for row in source[low + 128 : low + 256]:
+            for column in range(first, first + len(usual) + 7, 8):
+                prefetch(X, row * X.shape[1] + min(column, first + len(usual) - 1))
         for column in range(len(usual)):
             end, skipped, at = (
                 np.uint64(starts[column + 1]),
@@ -156,29 +160,34 @@ def find_bins(
         own_cuts = cuts[cut_starts[column] : cut_starts[column + 1]]
         entries, own_codes = values[starts[column] : starts[column + 1]], codes[starts[column] :]
         missing = n_levels[column] or len(own_cuts) + 1
-        code = 0
-        for entry in range(len(entries)):
-            value = entries[entry]
-            if np.isnan(value):
-                own_codes[entry] = missing
-            elif n_levels[column]:
-                own_codes[entry] = int(value)
-            elif is_sorted:
-                while code < len(own_cuts) and own_cuts[code] < value:
+        if n_levels[column]:
+            for entry in range(len(entries)):
+                own_codes[entry] = int(entries[entry]) if entries[entry] >= 0 else 0
+        elif is_sorted:
+            code = 0
+            for entry in range(len(entries)):
+                while code < len(own_cuts) and own_cuts[code] < entries[entry]:
                     code += 1
                 own_codes[entry] = code
-            else:
-                own_codes[entry] = _count_below(own_cuts, value)
+        else:
+            for low in range(0, len(entries), 1024):
+                _bisect(own_cuts, entries[low : low + 1024], own_codes[low:])
+        for entry in range(len(entries)):
+            own_codes[entry] = missing if np.isnan(entries[entry]) else own_codes[entry]
 
 
 @inline
-def _count_below(cuts: Floats, value: float) -> int:
-    base, length = np.uint64(0), np.uint64(len(cuts))
-    while length > 1:
-        half = length >> np.uint64(1)
-        base += half * np.uint64(cuts[base + half - np.uint64(1)] < value)
+def _bisect(cuts: Floats, values: Floats, codes: Ints) -> None:
+    """Halve all values' ranges together: one search alone waits on each comparison."""
+    for entry in range(len(values)):
+        codes[entry] = 0
+    length = len(cuts)
+    while length:
+        half = max(length >> 1, 1)
+        probes = cuts[half - 1 :]
+        for entry in range(len(values)):
+            codes[entry] += half & -np.int64(probes[codes[entry]] < values[entry])
         length -= half
-    return int(base) + (length > 0 and cuts[base] < value)
 
 
 @lean_kernel

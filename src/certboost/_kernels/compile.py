@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
 import numba
 import numpy as np
@@ -12,6 +14,7 @@ from certboost._progress import report_progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_SOURCES = tuple(crc32(path.read_bytes()) for path in sorted(Path(__file__).parent.glob("*.py")))
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Counting references to slices costs more than the short loops over them, and slows compilation.
 _LEAN: dict[str, Any] = {**_OPTIONS, "_nrt": False}
@@ -28,7 +31,7 @@ def lean_kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """Compile a small function that only other kernels in the same file call."""
+    """Compile a small function that only other kernels call."""
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_LEAN))
 
 
@@ -40,6 +43,9 @@ def subroutine(function: Function) -> Function:
 def _cached(compiled: Any) -> Any:
     with suppress(RuntimeError):  # No folder is writable, so every process compiles for itself.
         compiled.enable_caching()
+    # Numba checks a kernel's own file for changes, but kernels here also call into their siblings.
+    with suppress(AttributeError):
+        compiled._cache._cache_file._source_stamp = _SOURCES
     return compiled
 
 

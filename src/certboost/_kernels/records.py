@@ -13,6 +13,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from certboost._kernels.compile import inline
+
 Records: TypeAlias = Any
 
 # Split criteria.
@@ -51,6 +53,7 @@ NODE = np.dtype(
         ("value", np.float64),  # what it adds as a leaf, before the round's step
         ("weight", np.float64),
         ("wrong", np.float64),  # the weight of the classes that it does not vote for
+        ("least_weight", np.float64),  # of each leaf below it
         ("gain", np.float64),
         ("n_rows", np.int64),
         ("entry", np.int64),  # of a cut inside a bin: the last sorted row to go left. Else -1.
@@ -66,3 +69,9 @@ NODE = np.dtype(
     ],
     align=True,
 )
+
+
+@inline
+def units(weight: float) -> int:
+    """A weight as it stands in a histogram. No row is left out, however light."""
+    return max(int(min(weight + 0.5, MOST_TOTAL)), 1)

@@ -6,15 +6,16 @@ from certboost._arrays import Floats, Ints
 from certboost._kernels.compile import inline, lean_kernel
 from certboost._kernels.histograms import ONES
 from certboost._kernels.machine import trailing_zeros
-from certboost._kernels.records import LEAST_TOTAL, LEAST_WEIGHT, MOST_TOTAL, ROW_BITS, Records
+from certboost._kernels.records import (
+    LEAST_TOTAL,
+    LEAST_WEIGHT,
+    MOST_TOTAL,
+    ROW_BITS,
+    Records,
+    units,
+)
 
 _LOW_BITS, _GATHER_BITS = np.uint64(0x0101010101010101), np.uint64(0x0102040810204080)
-
-
-@inline
-def _units(weight: float) -> int:
-    """A weight as it stands in a histogram. No row is left out, however light."""
-    return max(int(min(weight + 0.5, MOST_TOTAL)), 1)
 
 
 @lean_kernel
@@ -102,7 +103,7 @@ def plan_additions(
         for source in range(len(weights)):
             own, added = weights[source], amounts[source, begin:end]
             for position in range(len(rows)):
-                added[position] = _units(own[rows[position]])
+                added[position] = units(own[rows[position]])
         cleared = n_jobs
         for plane in range(n_planes):
             source = plane - n_classes + 1 if plane - n_classes + 1 < len(weights) else ONES
@@ -175,7 +176,7 @@ def reweigh(
         for position in range(len(rows)):
             old = weights[rows[position]]
             weights[rows[position]] = new = max(old * ratio, LEAST_WEIGHT)
-            added[position] = _units(new) - _units(old)
+            added[position] = units(new) - units(old)
             change += new - old
         _write_job(jobs, label, label, begin, begin + len(rows), 0, 0)
         totals[label] += change

@@ -80,7 +80,13 @@ class LocalRows:
         two_factors = self._stumps and self.n_classes == 2 and not settings.rule.logistic
         weighting = CarriedWeights if self._votes or two_factors else OddsWeights
         self.weighting = weighting(class_starts, planes, weights, scores)
-        inside = table.spans, table.order, self.weighting.weights, self.weighting.row_planes
+        inside = (
+            table.spans,
+            table.order,
+            self.weighting.weights,
+            self.weighting.row_planes,
+            int(class_starts[1]),
+        )
         counted = self.n_counted or 1.0
         searcher = searcher or Searcher(self.bins, settings, self.n_classes, counted, inside)
         self.histograms = Histograms(table, planes, self.weighting, searcher, threads)

@@ -8,13 +8,14 @@ from certboost._training.bins import Bins
 from certboost._training.forest import Forest
 from certboost._training.settings import Settings
 
-Inside = tuple[Ints, Ints, Floats, Ints]
+Inside = tuple[Ints, Ints, Floats, Ints, int]
 
 _NOTHING_INSIDE: Inside = (
     np.zeros((0, 2), np.int64),
     np.zeros(0, np.uint32),
     np.zeros((0, 0)),
     np.zeros(0, np.uint16),
+    0,
 )
 
 
@@ -47,6 +48,7 @@ class Searcher:
             planes.n_sums,
             int(settings.min_rows),
             settings.depth,
+            float(settings.min_weight_share),
         )
         smoothing = rule.smoothing if settings.smoothing is None else settings.smoothing
         self._smoothing = smoothing / n_counted
@@ -54,13 +56,13 @@ class Searcher:
         longest = max(bins.sizes.max(), np.diff(spans).max(initial=0), planes.count)
         self._width = int(longest) + 2
         self._scratch: dict[int, tuple[Ints, Floats]] = {}
-        self._ranking = np.empty((1, 2, len(self.features)))
+        self._ranking = np.empty((1, search.N_RANKS, len(self.features)))
 
     def prepare(self, forest: Forest, n_tasks: int) -> None:
         """Call this once before the stages of a search."""
         forest.reserve(n_tasks)
         if n_tasks > len(self._ranking):
-            self._ranking = np.empty((2 * n_tasks, 2, len(self.features)))
+            self._ranking = np.empty((2 * n_tasks, search.N_RANKS, len(self.features)))
 
     def run(
         self,

@@ -30,6 +30,7 @@ class Settings:
     directions: tuple[int, ...] | None = None
     smoothing: float | None = None
     n_jobs: int | None = -1
+    min_weight_share: float = 0.0
 
     def __post_init__(self) -> None:
         _check_choice("algorithm", self.algorithm, tuple(RULES))
@@ -52,6 +53,9 @@ class Settings:
                 f"learning_rate is {rate!r}. Use a number above 0 and below 2, usually at most 1: "
                 "from 2 on, a step overshoots so far that it cannot lower the loss."
             )
+        share: Any = self.min_weight_share
+        if not isinstance(share, Real) or not 0 <= self.min_weight_share <= 0.5:
+            raise InputError(f"min_weight_fraction_leaf is {share!r}. Use a share from 0 to 0.5.")
         if self.smoothing is not None:
             self._check_smoothing(self.smoothing)
         if self.algorithm == "logit" and self.criterion == "gini":
