@@ -1,5 +1,7 @@
 """The `certboost` command. Each subcommand is the `command` of the module with its name."""
 
+import atexit
+import gc
 import warnings
 from importlib import import_module
 from typing import Any
@@ -66,3 +68,7 @@ def main() -> None:
 
     Exit status 0: done. 1: refused, or a claim or requirement does not hold. 2: bad input.
     """
+    # The imports make a million objects that all stay alive. Looking them over for garbage, as they
+    # are made and again at exit, would take a third of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
