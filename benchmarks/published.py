@@ -4,13 +4,16 @@ python benchmarks/published.py --data FOLDER [--figure FILE]
 """
 
 import argparse
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import atanh
+from unittest.mock import patch
 
 import numpy as np
 from datasets import load
 from matplotlib.figure import Figure
 
 from certboost import BoostClassifier
+from certboost._training.rules import RULES, adaboost_step
 
 # The data set, and its numbers of training and test rows.
 SPLITS = {
@@ -73,7 +76,7 @@ def two_classes(folder, name):
 
 
 def run_trial(frame, y, sizes, settings, seed):
-    """For each rival, on one split: the three measures, and whether it stopped early."""
+    """For each rival, on one split: the three measures, and the rounds that it ran."""
     train, test, _ = np.split(np.random.default_rng(seed).permutation(len(y)), np.cumsum(sizes))
     X_train, X_test = frame.iloc[train], frame.iloc[test]
     results = []
@@ -81,8 +84,7 @@ def run_trial(frame, y, sizes, settings, seed):
         model = BoostClassifier(algorithm=algorithm, n_jobs=1, **settings).fit(X_train, y[train])
         margins = model.margins(X_train, y[train])
         error = 100 * np.mean(model.predict(X_test) != y[test])
-        stopped = model.n_estimators_ < model.n_estimators
-        results.append((error, margins.min(), margins.mean(), stopped))
+        results.append((error, margins.min(), margins.mean(), model.n_estimators_))
     return results
 
 
@@ -110,10 +112,20 @@ def print_experiment(experiment, folder):
             cells = [c for k in range(2) for c in (f"{theirs[k]:.2f}", form.format(ours[k]))]
             noise = gaps.std(ddof=1) / np.sqrt(len(gaps))
             print_row(label, measure, *cells, f"{form} ± {form}".format(gaps.mean(), noise))
-        if (stops := trials[:, :, -1].sum(axis=0)).any():
-            print_row(
-                label, "Runs that stopped early", "", f"{stops[0]:g}", "", f"{stops[1]:g}", ""
-            )
+        rounds = trials[:, :, -1].mean(axis=0)
+        if rounds.min() < experiment.settings["n_estimators"]:
+            print_row(label, "Rounds run", "", f"{rounds[0]:.0f}", "", f"{rounds[1]:.0f}", "")
+
+
+def unlimited_step(error, n_classes, least_margin):
+    return adaboost_step(error, 2, 0) - atanh(np.clip(least_margin, -1 + 1e-10, 1 - 1e-10))
+
+
+def print_without_limit(experiment, folder):
+    """Not a setting of the library: this shows how much of a difference its step limit explains."""
+    title = f"{experiment.title}, with no limit on arc-gv's step"
+    with patch.dict(RULES, {"arc-gv": replace(RULES["arc-gv"], step=unlimited_step)}):
+        print_experiment(replace(experiment, title=title), folder)
 
 
 def nested_spheres(settings, seed):
@@ -158,6 +170,7 @@ def main():
     print("## Reyzin and Schapire (2006)")
     for experiment in REYZIN_SCHAPIRE:
         print_experiment(experiment, arguments.data)
+    print_without_limit(REYZIN_SCHAPIRE[0], arguments.data)
     print("\n## The Elements of Statistical Learning")
     curves = print_spheres()
     if arguments.figure:

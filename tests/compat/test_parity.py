@@ -50,7 +50,8 @@ def assert_same_model(ours, theirs, X):
         assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-9, strict=True)
     assert_array_equal(ours.predict(X), theirs.predict(X), strict=True)
     for name in "decision_function", "predict_proba", "predict_log_proba":
-        assert_allclose(getattr(ours, name)(X), getattr(theirs, name)(X), atol=1e-9, strict=True)
+        expected = np.float64(getattr(theirs, name)(X))
+        assert_allclose(getattr(ours, name)(X), expected, atol=1e-9, strict=True)
 
 
 def assert_same_trees(ours, theirs):
@@ -109,7 +110,7 @@ def test_the_general_loop_agrees_to_the_last_bit(params):
 
 @pytest.mark.parametrize("estimator", [None, DecisionTreeClassifier(max_depth=1, random_state=3)])
 def test_stumps_run_on_the_engine_and_become_trees_on_first_use(estimator, monkeypatch):
-    monkeypatch.delattr(DecisionTreeClassifier, "fit")
+    monkeypatch.setattr(DecisionTreeClassifier, "predict", lambda *_: pytest.fail("a tree ran"))
     X, y = noisy_rows()
     model = AdaBoostClassifier(estimator).fit(X, y)
     model.predict(X)
@@ -153,6 +154,12 @@ def test_corner_cases(X, y, weights):
     ours, theirs = fit_both(X, y, weights, n_estimators=3, learning_rate=0.5)
     assert_same_model(ours, theirs, X)
     assert_same_trees(ours, theirs)
+
+
+def test_weights_that_swing_up_from_the_floor_agree():
+    X, y = load_breast_cancer(return_X_y=True)
+    ours, theirs = fit_both(X[::2], y[::2], n_estimators=100, learning_rate=1.7)
+    assert_same_model(ours, theirs, X)
 
 
 def test_overflowing_weights_stop_at_the_same_round():
@@ -201,6 +208,14 @@ def test_frames_keep_their_names_and_order(frame):
     assert_same_model(ours, theirs, X)
     with pytest.raises(ValueError, match="same order"):
         ours.predict(X[list("bacdef")])
+
+
+def test_a_run_that_converges_stops_sooner_with_the_same_scores():
+    X, y = np.repeat([[0], [1]], 10, axis=0), [1] * 4 + [0] * 6 + [1] * 7 + [0] * 3
+    ours, theirs = fit_both(X, y)
+    assert len(ours) <= len(theirs)
+    assert (ours.estimator_errors_[len(ours) :] == 1).all()
+    assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-7)
 
 
 def test_a_model_can_be_pruned_by_hand():

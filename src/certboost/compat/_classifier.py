@@ -123,7 +123,7 @@ class AdaBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 "The first estimator is worse than random, or no better, so there is nothing to "
                 "boost. If the features act only together, use a deeper tree as the estimator."
             )
-        vars(self).pop("estimators_", None)
+        self.__dict__.pop("estimators_", None)
         if not stumps:
             self.estimators_ = voters
         self._stumps, self.estimator_ = stumps, template

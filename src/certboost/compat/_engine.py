@@ -16,30 +16,30 @@ from certboost._training.fit import train
 from certboost._training.settings import Settings
 from certboost.compat import _float32
 from certboost.compat._samme import LEAST_SHARE, SEED_LIMIT
-from certboost.compat._trees import as_tree, weigh_nodes
+from certboost.compat._trees import Trail
 
-# scikit-learn's floor on the weights shows in an error below this many times the floor of all rows.
 _CLEAR_OF_FLOOR = 1e4
+_STEADY_RATE, _SWINGING_ERROR = 1.5, 0.02
 
 
 @dataclass(frozen=True, eq=False)
 class Stumps:
-    """`ensemble` has scikit-learn's thresholds. `masses` is each class's weight in each node."""
+    """`ensemble` has scikit-learn's thresholds."""
 
     ensemble: Ensemble
     weights: Floats
     errors: Floats
-    masses: Floats
     seeds: Ints
     classes: Any
-    shape: tuple[int, int]
+    trail: Trail
 
     @cached_property
     def trees(self) -> tuple[Any, ...]:
-        return tuple(
-            as_tree(self.ensemble, at, self.masses, self.classes, self.shape, seed)
-            for at, seed in enumerate(self.seeds.tolist())
-        )
+        return tuple(self.trail.trees(self.weights, self.classes, self.seeds))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The trees in place of the trail, so that nothing about single training rows is stored."""
+        return {"trees": self.trees, **vars(self), "trail": None}
 
     @cached_property
     def _predictor(self) -> Ensemble:
@@ -78,7 +78,7 @@ def boost_stumps(
         X, labels, shares = X[np.flatnonzero(counted)], labels[counted], shares[counted]
     if rate >= 2 or n_rounds > MAX_ROUNDS or len(classes) > MAX_CLASSES or not np.ptp(labels):
         return None
-    shares = np.maximum(shares, LEAST_SHARE)
+    uneven = np.maximum(shares, LEAST_SHARE) if np.ptp(shares) else None
     columns = _as_columns(X)
     tied = _float32.tied_columns(columns)
     ensemble, history = train(
@@ -87,17 +87,28 @@ def boost_stumps(
         len(classes),
         np.zeros(X.shape[1], np.int64),
         Settings(n_rounds=n_rounds, learning_rate=rate, criterion="gini"),
-        shares if np.ptp(shares) else None,
+        uneven,
     )
     errors = np.array(history.errors)
-    if np.any((errors > 0) & (errors < _CLEAR_OF_FLOOR * LEAST_SHARE * len(labels))):
+    if _floor_would_show(errors[errors > 0].min(initial=1), rate, len(labels)):
         return None
     thresholds = _float32.unmerge_thresholds(columns, tied, ensemble.feature, ensemble.threshold)
     ensemble = replace(ensemble, threshold=thresholds)
     weights = np.where(errors > 0, 2 * ensemble.round_weights, 1.0)
-    masses = weigh_nodes(ensemble, weights, columns, labels, shares)
     seeds = random.randint(SEED_LIMIT, size=len(errors))
-    return Stumps(ensemble, weights, errors, masses, seeds, classes, X.shape)
+    return Stumps(
+        ensemble, weights, errors, seeds, classes, Trail(ensemble, columns, labels, uneven)
+    )
+
+
+def _floor_would_show(least_error: float, rate: float, n_rows: int) -> bool:
+    """scikit-learn holds weights above a floor, and the engine does not.
+
+    That matters if the rows on the floor are a visible part of an error. It also matters if steps
+    overshoot so far that the weights swing, since a few rounds then lift those rows to the top.
+    """
+    swings = rate > _STEADY_RATE and least_error < _SWINGING_ERROR
+    return bool(swings or least_error < _CLEAR_OF_FLOOR * LEAST_SHARE * n_rows)
 
 
 def _as_columns(X: Any) -> Any:

@@ -23,7 +23,7 @@ def tied_columns(columns: Any) -> Ints:
         blocks = (np.sort(columns.T[at : at + step]) for at in range(0, columns.shape[1], step))
         return np.flatnonzero(np.concatenate([_ties(block).any(axis=1) for block in blocks]))
     owners = np.repeat(np.arange(columns.shape[1]), np.diff(columns.indptr))
-    ascending = columns.data[np.lexsort((columns.data, owners))]
+    ascending = _sort_within(columns.data, owners)
     with_next = _ties(ascending) & (owners[1:] == owners[:-1])
     return np.union1d(owners[1:][with_next], owners[np.abs(ascending) <= 2 * _WINDOW])
 
@@ -37,6 +37,7 @@ def merge_ties(columns: Any, tied: Ints) -> Matrix:
         least, most = _runs(ascending)
         members = np.flatnonzero(_ties(ascending))
         rows = _rows_holding(stored, ascending[np.concatenate([members, members + 1])])
+        rows = rows[np.argsort(stored[rows])]  # A search for ascending values stays in the cache.
         run = np.searchsorted(least, stored[rows], side="right") - 1
         stored[rows] = _stand_ins(least[run], most[run])
     if isinstance(merged, np.ndarray):
@@ -65,7 +66,8 @@ def without_casting(thresholds: Floats) -> Floats:
     """For each t, the u at which x <= u just when float32(x) <= t. Rows then need no copy."""
     below = round_down(thresholds)
     halfway = below / np.float64(2) + np.nextafter(below, np.float32(np.inf)) / np.float64(2)
-    return np.where(halfway.astype(np.float32) == below, halfway, np.nextafter(halfway, -np.inf))
+    rounds_down = halfway.astype(np.float32) == below
+    return np.asarray(np.where(rounds_down, halfway, np.nextafter(halfway, -np.inf)))
 
 
 def _ties(ascending: Any) -> Bools:
@@ -90,6 +92,16 @@ def _values(columns: Any, column: int) -> tuple[Any, Any]:
         return columns[:, column], columns[:, column]
     stored = columns.data[columns.indptr[column] : columns.indptr[column + 1]]
     return stored, np.append(stored, np.float32(0)) if len(stored) < columns.shape[0] else stored
+
+
+def _sort_within(values: Any, owners: Ints) -> Any:
+    """Sort each owner's values. One sort of whole numbers is ten times as quick as `lexsort`."""
+
+    def in_order(bits: Any) -> Any:  # Its own inverse: negative floats' bits run backwards.
+        return bits ^ ((bits >> 31) & (2**31 - 1))
+
+    keys = np.sort((owners.astype(np.int64) << 32) + in_order(values.view(np.int32)))
+    return in_order(keys.astype(np.int32)).view(np.float32)
 
 
 def _rows_holding(values: Any, wanted: Any) -> Ints:

@@ -1,5 +1,6 @@
 """The engine's stumps as fitted `DecisionTreeClassifier`s."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,44 +12,57 @@ from certboost._ensemble import Ensemble
 from certboost.compat._float32 import round_down
 
 
-def weigh_nodes(
-    stumps: Ensemble, weights: Floats, columns: Any, labels: Ints, shares: Floats
-) -> Floats:
-    """Each class's share of the weight in each node, shape (n_nodes, n_classes).
+class Trail:
+    """What a tree shows and the engine does not keep: each class's weight in each node.
 
-    A tree shows these and the engine does not keep them. They are found during `fit`, by going
-    through the rounds again, so that a fitted model need not hold on to its training rows.
+    Finding these takes as long as training, so `fit` only notes the way that each row went, in one
+    bit for each distinct split.
     """
-    n_classes = max(stumps.n_outputs, 2)
-    masses, votes = np.zeros((len(stumps.feature), n_classes)), _votes(stumps)
-    edges, shares = round_down(stumps.threshold), shares.copy()
-    left_cells = labels.astype(np.uint16)
-    for root, weight in zip(stumps.tree_start[:-1].tolist(), weights.tolist(), strict=True):
-        feature = stumps.feature[root]
-        leaves, cells = [root], left_cells
-        if feature >= 0:
-            leaves = [root + 1, root + 2]
-            cells = left_cells + np.uint16(n_classes) * _above(columns, feature, edges[root])
-        cells = cells.astype(np.intp)
-        sums = np.bincount(cells, shares, len(leaves) * n_classes).reshape(-1, n_classes)
-        total = sums.sum()
-        masses[leaves], masses[root] = sums / total, sums.sum(axis=0) / total
-        factors = np.full(sums.shape, np.exp(weight) / total)
-        factors[range(len(leaves)), votes[leaves]] = 1 / total
-        shares *= factors.take(cells)
-    # A leaf whose classes tie up to rounding must still vote as it does in the ensemble.
-    ends = np.flatnonzero(stumps.feature < 0)
-    masses[ends, votes[ends]] = masses[ends].max(axis=1)
-    return masses
+
+    def __init__(self, stumps: Ensemble, columns: Any, labels: Ints, shares: Floats | None) -> None:
+        self._stumps, self._shape = stumps, columns.shape
+        self._labels, self._shares = labels.astype(np.uint16), shares
+        self._splits = list(zip(stumps.feature.tolist(), round_down(stumps.threshold), strict=True))
+        self._sides = {
+            split: np.packbits(_above(columns, *split))
+            for split in set(self._splits)
+            if split[0] >= 0
+        }
+
+    def trees(self, weights: Floats, classes: Any, seeds: Ints) -> Iterator[Any]:
+        rounds = zip(self._masses(weights), seeds.tolist(), strict=True)
+        for at, (masses, seed) in enumerate(rounds):
+            yield _as_tree(self._stumps, at, masses, classes, self._shape, seed)
+
+    def _masses(self, weights: Floats) -> Iterator[Floats]:
+        """Go through the rounds again. Each gives shape (n_nodes, n_classes), root first."""
+        stumps, n_rows = self._stumps, len(self._labels)
+        n_classes = max(stumps.n_outputs, 2)
+        votes = stumps.output if n_classes > 2 else (stumps.value > 0).astype(np.intp)
+        shares = np.ones(n_rows) if self._shares is None else self._shares.copy()
+        for root, weight in zip(stumps.tree_start[:-1].tolist(), weights, strict=True):
+            leaves, cells = [root], self._labels
+            if (sides := self._sides.get(self._splits[root])) is not None:
+                leaves = [root + 1, root + 2]
+                cells = cells + np.uint16(n_classes) * np.unpackbits(sides, count=n_rows)
+            sums: Any = np.bincount(cells, shares, len(leaves) * n_classes).reshape(-1, n_classes)
+            total, voted = sums.sum(), (np.arange(len(leaves)), votes[leaves])
+            factors = np.full(sums.shape, np.exp(weight) / total)
+            factors[voted] = 1 / total
+            shares *= factors.take(cells)
+            sums /= total
+            # A leaf whose classes tie up to rounding must still vote as it does in the ensemble.
+            sums[voted] = sums.max(axis=1)
+            yield sums if len(leaves) == 1 else np.vstack([sums.sum(axis=0), sums])
 
 
-def as_tree(
+def _as_tree(
     stumps: Ensemble, at: int, masses: Floats, classes: Any, shape: tuple[int, int], seed: int
 ) -> Any:
     """Stump number `at`, as if it had been fitted to rows of this `shape`."""
     own = slice(*stumps.tree_start[at : at + 2])
-    splits, totals = stumps.feature[own] >= 0, masses[own].sum(axis=1)
-    values = masses[own] / totals[:, None]
+    splits, totals = stumps.feature[own] >= 0, masses.sum(axis=1)
+    values = masses / totals[:, None]
     nodes = np.zeros(len(splits), NODE_DTYPE)
     nodes["left_child"] = np.where(splits, 1, TREE_LEAF)
     nodes["right_child"] = np.where(splits, 2, TREE_LEAF)
@@ -66,10 +80,6 @@ def as_tree(
     state = {"nodes": nodes, "values": values[:, None, :]}
     tree.tree_.__setstate__({"max_depth": int(splits[0]), "node_count": len(nodes), **state})
     return tree
-
-
-def _votes(stumps: Ensemble) -> Ints:
-    return stumps.output if stumps.n_outputs > 1 else (stumps.value > 0).astype(np.intp)
 
 
 def _above(columns: Any, feature: int, edge: np.float32) -> Bools:
