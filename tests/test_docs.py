@@ -1,0 +1,46 @@
+"""The manual's Python examples run, its links lead somewhere, and the docstrings' output is true."""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+
+import certboost
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PYTHON = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PUBLIC = [*certboost.__all__, "bounds", "compat", "plots"]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if PYTHON.search(page.read_text("utf-8"))], ids=lambda p: p.name
+)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for block in PYTHON.findall(page.read_text("utf-8")):
+        exec(compile(block, page.name, "exec"), names)
+
+
+def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
+    links = {
+        page: {
+            page.parent / to for to in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8"))
+        }
+        for page in PAGES
+    }
+    assert [target for targets in links.values() for target in targets if not target.exists()] == []
+    assert set(PAGES[1:]) <= links[PAGES[0]]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_docstring_examples(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = getattr(certboost, name)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for member in [getattr(public, n) for n in getattr(public, "__all__", [])] or [public]:
+        for example in doctest.DocTestFinder().find(member, name):
+            runner.run(example)
+    assert runner.failures == 0
