@@ -1,14 +1,16 @@
 """A booster that chooses its own settings and calibrates itself, inside its training rows."""
 
+import warnings
 from itertools import product
-from typing import Any, Self
+from numbers import Number
+from typing import Any, Self, cast
 
 import numpy as np
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state
 
 from certboost._arrays import Ints
-from certboost._errors import InputError
+from certboost._errors import CertboostWarning, InputError
 from certboost._estimators import options
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.boosted import BoostedModel
@@ -47,6 +49,7 @@ class BoostClassifierCV(BoostedModel):
         A number fixes the rounds.
     cv : "auto", int, scikit-learn splitter or list of (training, validation) positions
         ``"auto"`` uses five stratified folds below 2,000 rows, two of them below 6,000, else one.
+        Few groups, or a rare class, count as few rows.
     categorical_features, class_weight, monotonic_cst, row_sketch, n_jobs, verbose
         As in `BoostClassifier`. Tuning and calibration describe the weighted problem.
     random_state : None, int or RandomState
@@ -110,6 +113,13 @@ class BoostClassifierCV(BoostedModel):
         for algorithm in choices.algorithms or ("gentle",):
             Settings(algorithm, directions=problem.directions).check_problem(problem.n_classes)
         folds = self._folds(problem, number_groups(groups, len(problem.y)), groups)
+        if groups is not None and not folds:
+            warnings.warn(
+                "No group can be left out and still be judged by the classes of the others, so the "
+                "model is neither tuned nor calibrated. Add groups.",
+                CertboostWarning,
+                stacklevel=2,
+            )
         with options.progress(self.verbose), Threads(self.n_jobs) as threads:
             settings, ensemble, history = tune(problem, choices, folds, threads)
         options.warn_if_empty(ensemble, problem.schema)
@@ -144,11 +154,11 @@ class BoostClassifierCV(BoostedModel):
 
     def _folds(self, problem: Problem, codes: Ints | None, groups: Any) -> list[Fold]:
         seed = check_random_state(self.random_state).randint(2**31)
-        if _is_auto(self.cv):
+        if self.cv is None or _is_auto(self.cv):
             return automatic_folds(problem, codes, seed)
-        if np.isscalar(self.cv) or self.cv is None:
+        if isinstance(self.cv, Number | str):
             check_whole("cv", self.cv, 2, 2**31)
-            return draw_folds(problem, codes, self.cv, seed)
+            return draw_folds(problem, codes, cast(int, self.cv), seed)
         labels = problem.schema.class_array[problem.y]
         try:
             splits = check_cv(self.cv).split(problem.X, labels, groups)

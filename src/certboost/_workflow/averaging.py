@@ -39,7 +39,7 @@ def _reordered(ensemble: Ensemble, trees: Ints) -> Ensemble:
 
 
 def _gather(starts: Ints, pieces: Ints) -> tuple[Ints, Ints]:
-    """Put the pieces that `starts` marks off in a new order: their new starts, and old positions."""
+    """Reorder the pieces that `starts` marks off: their new starts, and the old positions."""
     sizes = np.diff(starts)[pieces]
     new_starts = np.append(0, np.cumsum(sizes))
     return new_starts, np.arange(new_starts[-1]) + np.repeat(

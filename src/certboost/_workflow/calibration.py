@@ -8,7 +8,7 @@ from certboost._arrays import Floats, Ints
 from certboost._ensemble import Ensemble
 from certboost._margins import class_scores
 
-_MOST_STEPS = 50
+_MOST_STEPS, _SATURATED = 50, 5.0
 # Newton's method stops when it expects to gain less than this, in nats over all rows.
 _CLOSE_ENOUGH = 1e-3
 
@@ -24,7 +24,7 @@ class Calibration:
         return self.scale * scores + self.bias
 
     def folded_into(self, ensemble: Ensemble) -> Ensemble:
-        """Each row reaches one leaf of each tree, so the first round's leaves can carry the bias."""
+        """Each row reaches one leaf of each tree, so the first round can carry the bias."""
         value = self.scale * ensemble.value
         if ensemble.n_trees:
             first = np.flatnonzero(
@@ -39,9 +39,9 @@ def calibrate(
 ) -> Calibration:
     """The scale, and the multiple of the scores `prior`, with the least log loss (Platt 1999).
 
-    `weights` count rows. Few rows must not give wild answers, so half a row's worth of each label
-    is doubted, which keeps the scale finite, and penalties worth about a row pull towards no change,
-    which keeps it positive. A positive scale keeps the order of scores, and so monotone constraints.
+    `weights` count rows. Few rows must not give wild answers. So about one row's worth of the
+    labels is doubted, which keeps the scale finite, and a penalty worth about a row pulls towards
+    no change, which keeps it positive. A positive scale keeps monotone constraints.
     """
     # Classes come first, since sums over a short last axis are slow.
     logits = np.ascontiguousarray(2 * class_scores(scores).T)
@@ -67,7 +67,8 @@ def calibrate(
         hessian = np.array([[squares[0] + at[0] ** -2, mixed], [mixed, squares[1] + 2]])
         return loss, gradient, hessian - (means * weights) @ means.T
 
-    at = np.array([guess, 0.0])
+    # Where probabilities are all 0 or 1 the loss has no curvature, and Newton's method is lost.
+    at = np.array([min(guess, _SATURATED / (logits.std() or 1.0)), 0.0])
     loss, gradient, hessian = measure(at)
     step = np.linalg.solve(hessian, gradient)
     for _ in range(_MOST_STEPS):

@@ -16,21 +16,23 @@ _N_FOLDS = 5
 _ALL_FOLDS_BELOW, _TWO_FOLDS_BELOW = 2_000, 6_000
 
 
-def folds_needed(n_units: int) -> int:
-    """How many of five folds it takes to judge by, with this many independent rows or groups."""
-    return _N_FOLDS if n_units < _ALL_FOLDS_BELOW else 2 if n_units < _TWO_FOLDS_BELOW else 1
+def folds_needed(problem: Problem, groups: Ints | None = None) -> int:
+    """How many of five folds it takes to judge by. Groups and rare classes make rows count less."""
+    rows = problem.weighted_rows
+    n_units = len(rows if groups is None else np.unique(groups[rows]))
+    size = min(n_units, 10 * (len(rows) - np.bincount(problem.y[rows]).max()))
+    return _N_FOLDS if size < _ALL_FOLDS_BELOW else 2 if size < _TWO_FOLDS_BELOW else 1
 
 
 def automatic_folds(problem: Problem, groups: Ints | None, seed: int) -> list[Fold]:
-    rows = problem.weighted_rows
-    n_units = len(rows if groups is None else np.unique(groups[rows]))
-    return draw_folds(problem, groups, _N_FOLDS, seed)[: folds_needed(n_units)]
+    return draw_folds(problem, groups, _N_FOLDS, seed)[: folds_needed(problem, groups)]
 
 
 def draw_folds(problem: Problem, groups: Ints | None, n_folds: int, seed: int) -> list[Fold]:
     """Folds with about the same mix of classes, which keep groups whole."""
     rows = problem.weighted_rows
-    _, first, unit = np.unique(rows if groups is None else groups[rows], True, True)
+    units = rows if groups is None else groups[rows]
+    _, first, unit = np.unique(units, return_index=True, return_inverse=True)
     order = shuffled(len(first), seed)
     order = order[np.argsort(problem.y[rows[first[order]]], kind="stable")]
     fold = (np.argsort(order) % n_folds)[unit]

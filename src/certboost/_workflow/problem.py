@@ -1,6 +1,6 @@
 """Rows that are ready to train on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +29,15 @@ class Problem:
     def weighted_rows(self) -> Ints:
         """The rows that take part: those with a weight above zero."""
         return np.arange(len(self.y)) if self.weights is None else np.flatnonzero(self.weights)
+
+    def without_rare_columns(self, min_rows: int) -> "Problem":
+        """Empty the sparse columns whose cells could not fill a leaf. Most words are that rare."""
+        if isinstance(self.X, np.ndarray):
+            return self
+        X = self.X.copy()
+        X.data[np.bincount(X.indices)[X.indices] < min_rows] = 0
+        X.eliminate_zeros()
+        return replace(self, X=X)
 
     def binned(self, max_bins: int | None, threads: Threads, rows: Ints | None) -> TrainingSet:
         """All rows, or only `rows`, ready for any number of runs."""

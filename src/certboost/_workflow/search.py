@@ -20,6 +20,8 @@ MOST_ROUNDS = 2000
 _FIRST_DEPTHS, _DEEPER, _SHALLOWER = (4, 1), (6, 8, 12), (2,)
 # A trial that is at its best this soon may have stepped too coarsely.
 _FEW_ROUNDS = 60
+# Within this factor of the best loss, a trial is still in the race.
+_CLOSE = 1.1
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Search:
         self._problem, self._choices = problem, choices
         self._judge = Judge(problem, folds, _max_bins(problem), threads)
         # Asking for more folds must not leave each with fewer rounds.
-        extra = max(len(folds) / folds_needed(len(problem.weighted_rows)), 1)
+        extra = max(len(folds) / folds_needed(problem), 1)
         self._budget, self._spent = extra * work_budget(problem), 0.0
         # A gain of less than this is a small part of one row's loss.
         self._negligible = 0.05 / len(self._judge.y)
@@ -178,10 +180,13 @@ class Search:
         losses = [checkpoint.loss for checkpoint in trial.checkpoints]
         if len(losses) < 3:
             return True
+        to_beat = self._leader.best.loss if self._leader else min(losses)
+        if 4 * trial.n_rounds < most_rounds and self._negligible < min(losses) < _CLOSE * to_beat:
+            return True  # An early rise in the loss often passes, and waiting costs little yet.
         gain = min(losses[:-2]) - min(losses[-2:])
         # Hope that every step it can still afford gains as much as its last two did, on average.
         hoped = min(losses) - gain / 2 * (1 + log(most_rounds / trial.n_rounds, _GROWTH))
-        return gain > self._negligible and (not self._leader or hoped < self._leader.best.loss)
+        return gain > self._negligible and hoped < to_beat
 
     def _advance(self, trial: Trial, n_rounds: int) -> None:
         self._spent += trial.advance_to(n_rounds)

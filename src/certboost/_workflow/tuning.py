@@ -15,17 +15,22 @@ from certboost._workflow.search import MOST_ROUNDS, Choices, Search, candidate, 
 from certboost._workflow.trial import Trial
 
 # The final run may take this many times the winner's rounds, and this share of the budget.
-_MOST_SLOWING, _FINAL_SHARE = 3, 1 / 3
+_MOST_SLOWING, _FINAL_SHARE = 3, 1 / 2
 _MOST_AVERAGED = 10
+_UNTUNED_DEPTH, _UNTUNED_ROUNDS = 4, 50
 
 
 def tune(
     problem: Problem, choices: Choices, folds: list[Fold], threads: Threads
 ) -> tuple[Settings, Ensemble, History]:
     """The best settings and their model."""
-    if not folds:  # So few rows leave nothing to choose or calibrate by.
-        first = (choices.algorithms or ("gentle",))[0], (choices.depths or (2,))[0]
-        settings = candidate(problem, choices, *first, *choices.rates[:1])
+    algorithms = choices.algorithms or ("gentle",)
+    min_rows = min(candidate(problem, choices, name, 1).min_rows for name in algorithms)
+    problem = problem.without_rare_columns(min_rows)
+    if not folds:  # There is nothing to choose or calibrate by.
+        first = algorithms[0], (choices.depths or (_UNTUNED_DEPTH,))[0]
+        fixed = replace(choices, n_rounds=choices.n_rounds or _UNTUNED_ROUNDS)
+        settings = candidate(problem, fixed, *first, *choices.rates[:1])
         return settings, *_train(problem, settings, threads)
     winner = Search(problem, choices, folds, threads).find_winner()
     settings = replace(winner.settings, n_rounds=winner.best.n_rounds)
@@ -37,6 +42,8 @@ def tune(
         if is_pace_free and not settings.rule.votes:
             settings = _slowed(settings, _affordable_slowing(problem, winner, len(folds)))
         ensemble, history = _train(problem, settings, threads)
+    if not choices.n_rounds:  # A run may have stopped by itself.
+        settings = replace(settings, n_rounds=max(ensemble.n_rounds, 1))
     return settings, winner.best.calibration.folded_into(ensemble), history
 
 
