@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from certboost import BoostClassifier, CertifiedClassifier
 from certboost._cli import main
 from certboost._formats.model_file import read_model
+from certboost.dask import _crew
 from tests.dask.comparing import apart, assert_same_trees
 
 TREES = "--algorithm real --rounds 4 --depth 2"
@@ -89,6 +90,7 @@ def test_subfolders_give_columns_on_a_cluster_of_its_own(folder, loans):
 
 
 def test_a_fit_resumes_after_its_driver_is_killed(on, client, loans, folder):
+    loans = loans.astype({"branch": int})  # As Parquet stores a category of numbers.
     write(loans, "all", 2)
     line = f"fit all --target repaid -o model.json --rounds 100 --checkpoint rounds.json {on}"
     command = [sys.executable, "-m", "certboost", *line.split()]
@@ -102,7 +104,7 @@ def test_a_fit_resumes_after_its_driver_is_killed(on, client, loans, folder):
     saved = read_model("model.json")
     assert_same_trees(saved.model.ensemble, expected.fit(*apart(loans)).model_.ensemble)
     assert saved.certificate.claims == expected.certificate_.claims
-    held = client.run(lambda: len(__import__("sys").modules["certboost.dask._crew"]._STORES))
+    held = client.run(lambda: len(_crew._STORES))
     assert set(held.values()) == {0}
 
 
@@ -111,7 +113,7 @@ def test_a_fit_resumes_after_its_driver_is_killed(on, client, loans, folder):
     [
         ("train", 2, "Add --workers or --scheduler"),
         ("train.parquet --checkpoint c.json", 2, "--checkpoint goes with"),
-        ("train --workers 1 --scheduler tcp://127.0.0.1:1", 2, "not both"),
+        ("train --workers 1 --scheduler none://none", 2, "not both"),
         ("train --workers 1 --report r.html", 2, "--report is not supported"),
         ("train --workers 1 --no-header", 2, "only --missing"),
         ("train --workers 1 --group town", 1, "cannot keep groups"),

@@ -47,7 +47,7 @@ class Cluster:
         return dict(self._wait(some))
 
     def gather(self, futures: Sequence[Future], crew: Collection[str] = ()) -> list[Any]:
-        return list(self._wait(lambda: self.client.gather(list(futures)), crew, futures))
+        return list(self._wait(lambda: asyncio.gather(*futures), crew, futures))
 
     def ask(self, crew: Sequence[str], function: Callable[..., Any], *arguments: Any) -> list[Any]:
         """Each worker's reply. It is no task, and takes a fraction of a task's time."""

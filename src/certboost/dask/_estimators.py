@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from certboost._errors import Refused
 from certboost._estimators.boost import BoostClassifier
-from certboost._estimators.certified import _FITTED, CertifiedClassifier, _draw_seed
+from certboost._estimators.certified import FITTED, CertifiedClassifier, draw_seed
 from certboost._model import Model
 from certboost.dask._checkpoint import Checkpoint
 from certboost.dask._collections import is_collection, partitions_of
@@ -179,7 +179,7 @@ class DaskCertifiedClassifier(_OnCluster, CertifiedClassifier):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Seal, train and certify. `y` is partitioned as `X` is."""
-        for name in _FITTED:
+        for name in FITTED:
             vars(self).pop(name, None)
         check_method(self.method, groups)
         terms = self._terms(None)
@@ -196,7 +196,7 @@ class DaskCertifiedClassifier(_OnCluster, CertifiedClassifier):
         )
         checkpoint = None if path is None else Checkpoint(path)
         stored = checkpoint.seed if checkpoint else None
-        seed = _draw_seed(stored if self.random_state is None else self.random_state)
+        seed = draw_seed(stored if self.random_state is None else self.random_state)
         job = Job(learner, checkpoint)
         saved = job.fit_certified(partitions_of(client, X, y), terms, self.holdout, seed)
         assert saved.certificate is not None

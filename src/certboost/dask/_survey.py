@@ -147,7 +147,10 @@ def _sum_labels(labels: Any, weights: Any) -> dict[Any, ClassSums]:
 
 
 def _sorted(cells: Any) -> Any:
-    return np.sort(cells) if isinstance(cells, np.ndarray) else cells.sort()
+    if not isinstance(cells, np.ndarray):
+        return cells.sort()
+    # An infinite value is refused later, in its partition, where its row is known.
+    return np.sort(np.where(np.isinf(cells), np.nan, cells) if cells.dtype.kind == "f" else cells)
 
 
 def _joined(pieces: list[Any]) -> Any:
