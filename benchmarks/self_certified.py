@@ -4,6 +4,7 @@ Usage: python benchmarks/self_certified.py [--data FOLDER] [--seeds N]
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import time
@@ -14,19 +15,24 @@ from datasets import load
 
 from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier, bounds
 
-DATA_SETS = "adult", "magic", "spambase", "mushroom", "phishing", "tic_tac_toe"
+DATA_SETS = "adult", "magic", "spambase", "mushroom", "tic_tac_toe"
 METHODS = "holdout", "margin", "occam"
 
 
+def cpu_time():
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
 def timed(function, *arguments, **options):
-    start = time.perf_counter()
-    return function(*arguments, **options), time.perf_counter() - start
+    start = cpu_time()
+    return function(*arguments, **options), cpu_time() - start
 
 
 def formulas():
     one = bounds.Evidence(rows="held-out", predictors=1, thresholds=1)
     bounds.finite_class(1, 2, one)
-    print("| Work | Seconds |\n|---|---|")
+    print("| Work | CPU seconds |\n|---|---|")
     for n in (100, 10**9, 10**24):
         print(
             f"| finite_class, n = {n:.0e} | {timed(bounds.finite_class, n // 10, n, one)[1]:.4f} |"
@@ -42,7 +48,7 @@ def formulas():
 def certificates(folder, n_seeds):
     """The bound at seed 0, its range over the seeds, and the slowest fit."""
     print(
-        "\n| Data | Method | Bound, % | Range | Rounds kept | Seconds |\n|---|---|---|---|---|---|"
+        "\n| Data | Method | Bound, % | Range | Rounds kept | CPU seconds |\n|---|---|---|---|---|---|"
     )
     for name in DATA_SETS:
         X, y = load(folder, name)

@@ -248,8 +248,8 @@ def test_the_grid_rules_are_those_that_saved_certificates_rest_on():
     )
     x = np.arange(400.0)
     (ladder,) = make_grid(x[:, None], (x > 7).astype(int), np.array([0]), 3600).ladders
-    assert {7, *range(20, 400, 40)} <= {math.floor(split.threshold) for split in ladder}
-    assert len(ladder) <= 21
+    gaps = sorted([7, *range(10, 400, 40), *range(29, 400, 40)])
+    assert [split.threshold for split in ladder] == [gap + 0.5 for gap in gaps]
 
 
 def test_a_wide_table_keeps_the_features_that_the_pilot_likes():

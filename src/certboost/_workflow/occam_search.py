@@ -7,6 +7,7 @@ several scales; and then improves the best few, one stump at a time, on the boun
 
 from collections.abc import Iterator
 from functools import cache
+from operator import itemgetter
 from typing import TypeAlias
 
 import numpy as np
@@ -23,8 +24,10 @@ from certboost.bounds._voters import described_voters
 Vote: TypeAlias = dict[int, int]
 CONSTANT = -1
 
-_SCALES = 1.2 ** np.arange(16)
-_STARTS = 6
+_FINE_SCALES = 1.2 ** np.arange(16)
+_COARSE_SCALES = _FINE_SCALES[:6]
+# Small tables get more starts, up to about this many cells of work.
+_START_CELLS = 2**22
 _SWEEPS = 6
 _PATIENCE = 12
 _MAX_WEIGHT = 24
@@ -36,17 +39,23 @@ def search_vote(
 ) -> Vote:
     """`rungs` and `y` may be a random part of the `n_counted` rows."""
     search = _Search(grid, rungs, y, n_counted, delta)
-    starts: list[tuple[float, Vote]] = []
-    for stage, (members, columns, weights) in enumerate(search.boosted(max_stumps)):
+    coarse, fine = [], []
+    for stage, fitted in enumerate(search.boosted(max_stumps)):
         report_progress("Choosing stumps", stage, max_stumps)
-        starts.append(search.rounded(members, columns, weights))
-        if stage - np.argmin([bound for bound, _ in starts]) >= _PATIENCE:
+        coarse.append(search.rounded(*fitted, _COARSE_SCALES))
+        fine.append(search.rounded(*fitted, _FINE_SCALES))
+        if stage - np.argmin([bound for bound, _ in fine]) >= _PATIENCE:
             break
+    # A coarse rounding starts worse than a fine one, and often ends better.
+    n_each = min(max(_START_CELLS // max(rungs.size, 1), 3), 10)
+    starts = dict(
+        sorted(coarse, key=itemgetter(0))[:n_each] + sorted(fine, key=itemgetter(0))[:n_each]
+    )
     improved = []
-    for done, start in enumerate(sorted(starts, key=lambda start: start[0])[:_STARTS]):
-        report_progress("Shortening the vote", done, _STARTS)
+    for done, start in enumerate(starts.items()):
+        report_progress("Shortening the vote", done, len(starts))
         improved.append(search.improved(*start, max_stumps))
-    return min(improved, key=lambda result: result[0])[1]
+    return min(improved, key=itemgetter(0))[1]
 
 
 class _Search:
@@ -87,11 +96,13 @@ class _Search:
             columns = np.vstack([columns, self.column(members[-1])])
             weights = np.append(weights, 0.0)
 
-    def rounded(self, members: list[int], columns: Floats, weights: Floats) -> tuple[float, Vote]:
+    def rounded(
+        self, members: list[int], columns: Floats, weights: Floats, scales: Floats
+    ) -> tuple[float, Vote]:
         """The best of the roundings at several scales."""
         weights = weights if weights.any() else np.ones(len(weights))
         largest = np.abs(weights[1:]).max(initial=0.0) or np.abs(weights[0])
-        points = np.rint(np.outer(_SCALES, weights / largest).clip(-1000, 1000))
+        points = np.rint(np.outer(scales, weights / largest).clip(-1000, 1000))
         errors = ((points @ columns > 0) != self.y).sum(axis=1)
         whole = points.astype(np.intp)
         bounds = self.bounds(errors, (whole != 0).sum(axis=1), np.abs(whole).sum(axis=1))

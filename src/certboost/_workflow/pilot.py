@@ -98,9 +98,11 @@ def _number_ladders(feature: int, x: Floats, y: Ints, n_cuts: int) -> Iterator[L
     values, ranks = np.unique(x[known], return_inverse=True)
     cuts = []
     if len(values) > 1:
-        # Half by rows and half by distinct values, for columns that are mostly one value.
-        by_rows = np.sort(ranks)[_spread(len(ranks), n_cuts // 2)]
-        gaps = {*by_rows, *_spread(len(values) - 1, n_cuts // 2), _gains(ranks, y[known]).argmax()}
+        # Half by rows, and half by distinct values for columns that are mostly one value. Where
+        # all values differ, the two halves take turns.
+        by_rows = np.sort(ranks)[_spread(len(ranks), n_cuts)[::2]]
+        by_values = _spread(len(values) - 1, n_cuts)[1::2]
+        gaps = {*by_rows, *by_values, _gains(ranks, y[known]).argmax()}
         gaps = set(range(len(values))) if len(values) <= n_cuts else gaps
         cuts = [_between(*values[gap : gap + 2]) for gap in sorted(gaps - {len(values) - 1})]
     has_missing = known.any() and not known.all()
