@@ -234,7 +234,8 @@ def test_a_pickle_has_its_trees_and_no_rows():
     X, y = noisy_rows(n_rows=5000)
     ours, theirs = fit_both(X, y, n_estimators=5)
     stored = pickle.dumps(ours)
-    assert len(stored) < len(y)
+    from_fewer_rows = pickle.dumps(AdaBoostClassifier(n_estimators=5).fit(X[:200], y[:200]))
+    assert len(stored) == pytest.approx(len(from_fewer_rows), abs=50)
     assert_same_trees(pickle.loads(stored), theirs)
 
 
