@@ -302,6 +302,7 @@ def test_a_certificate_never_survives_a_change(change, tmp_path):
         with pytest.raises(Refused, match="changed since it was certified"):
             use()
     assert not list(tmp_path.iterdir())
+    assert "predict" in dir(model)
 
 
 def test_nor_a_change_to_our_learner_inside_a_pipeline():

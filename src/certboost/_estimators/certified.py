@@ -154,7 +154,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         certificate, certified, digests = self._certificate
         if certified is not self.estimator_ or digests != _digests(certified):
-            raise Refused(
+            raise _Changed(
                 "The model has changed since it was certified, so the certificate no longer "
                 "applies. Call fit again, or certify the new model on fresh rows."
             )
@@ -348,8 +348,13 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return self
 
 
+# These are AttributeErrors too, since `dir` and notebooks look at every property.
 class _OnlyOurs(InputError, AttributeError):
-    """An AttributeError too, so that tools which look at every attribute pass over `saved_`."""
+    pass
+
+
+class _Changed(Refused, AttributeError):
+    pass
 
 
 def _digests(estimator: Any) -> list[str]:

@@ -88,7 +88,7 @@ def progress(review: Review) -> dict[Sample, Progress]:
 def _progress(review: Review, sample: Sample) -> Progress:
     ensemble, X = review.saved.model.ensemble, review.data.encoded
     used = ensemble.used_features
-    rows = sample.at_most(min(STAGED_ROWS, _STAGED_CELLS // max(len(used), 1)))
+    rows = sample.at_most(min(STAGED_ROWS, _STAGED_CELLS // (len(used) + 8 * ensemble.n_outputs)))
     X, y = X[rows], review.data.y[rows]
     if not isinstance(X, np.ndarray):  # Unpack sparse rows once, and not in every round.
         renumbered = np.where(ensemble.feature < 0, -1, np.searchsorted(used, ensemble.feature))

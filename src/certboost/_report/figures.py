@@ -79,7 +79,9 @@ def draw_margins(ax: Axes, review: Review) -> None:
     round_ticks(ax.xaxis, 7)
     percent_ticks(ax.yaxis)
     label_axes(ax, "Margin threshold θ", "Rows with margin ≤ θ")
-    add_legend(ax, entries, loc="best")
+    # The curves can cross any corner, so the legend stands above them.
+    place = {"loc": "lower left", "bbox_to_anchor": (-0.02, 1), "columnspacing": 1}
+    add_legend(ax, entries[::-1], ncols=2, borderaxespad=0.2, **place)
 
 
 def draw_rounds(ax: Axes, runs: dict[Sample, curves.Progress], *, loss: bool) -> None:

@@ -15,8 +15,10 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 _PIXELS_PER_INCH = 96
+_LABEL_HEIGHT = 0.18
 _STYLE: dict[Any, Any] = {
     "font.size": 9.5,
+    "axes.titley": 1.0,  # Left to place itself, even an empty title measures every tick.
     "axes.edgecolor": "#7b8494",
     "axes.labelcolor": "#1f2430",
     "xtick.color": "#555c69",
@@ -70,7 +72,10 @@ def render(draw: Callable[[Axes], None], frame: Frame) -> Image:
     figure = Figure((frame.width, frame.height))
     width, height = frame.width - frame.left - frame.right, frame.height - frame.bottom - frame.top
     box = frame.left / frame.width, frame.bottom / frame.height
-    draw(figure.add_axes((*box, width / frame.width, height / frame.height)))
+    ax = figure.add_axes((*box, width / frame.width, height / frame.height))
+    ax.xaxis.set_label_coords(0.5, (_LABEL_HEIGHT - frame.bottom) / height)
+    ax.yaxis.set_label_coords((_LABEL_HEIGHT - frame.left) / width, 0.5)
+    draw(ax)
     svg = io.BytesIO()
     metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
     figure.savefig(svg, format="svg", transparent=True, metadata=metadata)

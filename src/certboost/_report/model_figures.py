@@ -29,7 +29,7 @@ MAX_BARS = 15
 MAX_LEVELS = 17
 NAME_WIDTH = 24
 LEVEL_WIDTH = 18
-_COLOURED = 4
+_COLOURED, _DRAWN = 4, 30
 _RUG = np.linspace(0.025, 0.975, 20)
 
 
@@ -81,43 +81,46 @@ def level_rows(effect: Effect) -> tuple[list[str], Floats]:
     return [names[level] for level in shown], points[shown]
 
 
-def _colours(effect: Effect) -> tuple[list[str], list[int]]:
-    """A colour for each score, and the classes that have one of their own."""
+def _colours(effect: Effect) -> tuple[dict[int, str], list[int]]:
+    """A colour for each score to draw, and the classes that have one of their own."""
     points = np.nan_to_num(np.vstack([effect.steps.points, effect.steps.missing]))
     if points.shape[1] == 1:
-        return [BLUE], []
-    named = sorted(np.argsort(-np.ptp(points, axis=0), kind="stable")[:_COLOURED].tolist())
+        return {0: BLUE}, []
+    moved = np.argsort(-np.ptp(points, axis=0), kind="stable").tolist()
+    named = sorted(moved[:_COLOURED])
     colours = dict(zip(named, CLASS_COLOURS, strict=False))
-    return [colours.get(k, PALE) for k in range(points.shape[1])], named
+    return {k: colours.get(k, PALE) for k in moved[:_DRAWN]}, named
 
 
-def _draw_levels(ax: Axes, effect: Effect, colours: list[str]) -> list[Any]:
+def _draw_levels(ax: Axes, effect: Effect, colours: dict[int, str]) -> dict[int, Any]:
     names, points = level_rows(effect)
-    rows, marks = np.arange(len(names)), []
+    rows, marks = np.arange(len(names)), {}
     if len(colours) == 1:
         ax.barh(rows, points[:, 0], 0.7, color=BLUE)
         ax.use_sticky_edges = False
     else:
-        for column, colour in zip(points.T, colours, strict=True):
-            marks += ax.plot(column, rows, "o", color=colour, ms=4, zorder=2 + (colour != PALE))
+        for k, colour in colours.items():
+            (marks[k],) = ax.plot(
+                points[:, k], rows, "o", color=colour, ms=4, zorder=2 + (colour != PALE)
+            )
     ax.axvline(0, color=GREY, linewidth=0.8)
     name_rows(ax, names)
-    round_ticks(ax.xaxis, 4)
+    round_ticks(ax.xaxis, 3)
     n_hidden = len(effect.steps.feature.levels) - len(names) + (OTHER_LEVEL in names)
     label_axes(ax, "Score" + f" ({n_hidden:,} more level{'s' * (n_hidden > 1)})" * (n_hidden > 0))
     return marks
 
 
-def _draw_steps(ax: Axes, effect: Effect, colours: list[str]) -> list[Any]:
+def _draw_steps(ax: Axes, effect: Effect, colours: dict[int, str]) -> dict[int, Any]:
     steps, known = effect.steps, effect.values[~np.isnan(effect.values)]
     rug = np.quantile(known, _RUG, method="nearest") if len(known) else known
     unit = _unit(np.concatenate([steps.thresholds, rug]))
     cuts, rug = steps.thresholds / unit, rug / unit
     low, high = _span(np.concatenate([cuts, rug]))
-    edges, heights, marks = [low, *cuts, high], np.vstack([steps.points[:1], steps.points]), []
-    for column, colour in zip(heights.T, colours, strict=True):
+    edges, heights, marks = [low, *cuts, high], np.vstack([steps.points[:1], steps.points]), {}
+    for k, colour in colours.items():
         style: dict[str, Any] = {"lw": 0.7, "zorder": 2} if colour == PALE else {"zorder": 3}
-        marks += ax.step(edges, column, where="pre", color=colour, **style)
+        (marks[k],) = ax.step(edges, heights[:, k], where="pre", color=colour, **style)
     if len(known) < len(effect.values) or not len(known):
         _draw_missing(ax, steps.missing, colours)
     ticks = [[(x, 0), (x, 0.05)] for x in rug]
@@ -131,16 +134,16 @@ def _draw_steps(ax: Axes, effect: Effect, colours: list[str]) -> list[Any]:
     if steps.feature.kind == "date":
         _date_ticks(ax, steps.feature, low, high)
     else:
-        long_labels = max(-low, high) >= 10_000 or high - low < 0.05
+        long_labels = max(-low, high) >= 1_000 or high - low < 0.05
         round_ticks(ax.xaxis, 5 - long_labels, whole=len(rug) > 0 and not np.any(rug % 1))
     label_axes(ax, "Value" if unit == 1 else f"Value, in units of {unit:g}", "Score")
     return marks
 
 
-def _draw_missing(ax: Axes, points: Floats, colours: list[str]) -> None:
+def _draw_missing(ax: Axes, points: Floats, colours: dict[int, str]) -> None:
     beside: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "clip_on": False}
-    for height, colour in zip(points, colours, strict=True):
-        ax.plot(1.05, height, "x", color=colour, ms=5, zorder=2 + (colour != PALE), **beside)
+    for k, colour in colours.items():
+        ax.plot(1.05, points[k], "x", color=colour, ms=5, zorder=2 + (colour != PALE), **beside)
     ax.text(1.09, 0.5, "× missing", transform=ax.transAxes, rotation=90, va="center", size="small")
 
 

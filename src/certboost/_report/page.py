@@ -100,14 +100,14 @@ def _claim(certificate: Certificate) -> dict[str, Any]:
 
 def _pictures(review: Review) -> dict[str, Image]:
     runs = curves.progress(review)
+    margins = render(partial(figures.draw_margins, review=review), Frame(height=3.3, top=0.42))
     drawings = {
-        "margins": partial(figures.draw_margins, review=review),
         "errors": partial(figures.draw_rounds, runs=runs, loss=False),
         "losses": partial(figures.draw_rounds, runs=runs, loss=True),
         "calibration": partial(figures.draw_calibration, review=review),
         "abstention": partial(figures.draw_abstention, review=review),
     }
-    return {name: render(draw, Frame()) for name, draw in drawings.items()}
+    return {"margins": margins} | {name: render(draw, Frame()) for name, draw in drawings.items()}
 
 
 def _effects(review: Review, ranked: list[int]) -> dict[str, Any]:

@@ -111,7 +111,7 @@ def compare_rows(saved: SavedModel, rows: LabelledRows) -> str | None:
     if data_hash == origin.data_hash:
         return None
     if (rows.groups is None) == (certificate.n_errors is None):
-        had = "had groups, and these have none" if rows.groups is None else "had no groups"
+        had = "had groups: pass them too (--group)" if rows.groups is None else "had no groups"
         return f"The rows that `fit` was given {had}."
     changed = "order" if rows.groups is None else "order or their grouping"
     return f"These are the rows that `fit` was given, but their {changed} has changed."
