@@ -47,9 +47,7 @@ def formulas():
 
 def certificates(folder, n_seeds):
     """The bound at seed 0, its range over the seeds, and the slowest fit."""
-    print(
-        "\n| Data | Method | Bound, % | Range | Rounds kept | CPU seconds |\n|---|---|---|---|---|---|"
-    )
+    print("\n| Data | Method | Bound, % | Range | Rounds kept | CPU seconds |\n" + "|---" * 6 + "|")
     for name in DATA_SETS:
         X, y = load(folder, name)
         for method in METHODS:

@@ -1,5 +1,6 @@
 """`certboost audit`: check someone's claim."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -11,21 +12,17 @@ from certboost._evidence import ROWS
 from certboost.bounds._bands import BANDS
 
 
-class _CountOr(click.ParamType):  # type: ignore[type-arg]  # Generic only in the newest click.
-    """A positive whole number, or one word."""
+def _count_option(name: str, letter: str, word: str, help: str) -> Callable[[Any], Any]:
+    """An option that takes a positive whole number, or one word."""
 
-    name = "count"
-
-    def __init__(self, word: str) -> None:
-        self.word = word
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if value == self.word:
-            return value
+    def parse(ctx: click.Context, param: click.Parameter, value: Any) -> Any:
         try:
-            return click.IntRange(min=1).convert(value, param, ctx)
+            return value if value == word else click.IntRange(min=1).convert(value, param, ctx)
         except click.BadParameter:
-            self.fail(f"{value!r} is neither a whole number from 1 nor {self.word!r}.", param, ctx)
+            message = f"{value!r} is neither a whole number from 1 nor {word!r}."
+            raise click.BadParameter(message) from None
+
+    return click.option(name, default="1", metavar=f"{letter}|{word}", callback=parse, help=help)
 
 
 @click.command("audit", context_settings={"show_default": True})
@@ -36,20 +33,8 @@ class _CountOr(click.ParamType):  # type: ignore[type-arg]  # Generic only in th
 @click.option(
     "--rows", type=click.Choice(ROWS), required=True, help="Were the models fitted to the rows?"
 )
-@click.option(
-    "--models",
-    type=_CountOr("unknown"),
-    default=1,
-    metavar="M|unknown",
-    help="The models, fixed in advance, that were compared.",
-)
-@click.option(
-    "--thresholds",
-    type=_CountOr("any"),
-    default=1,
-    metavar="J|any",
-    help="The thresholds fixed in advance; any, if θ was picked after looking.",
-)
+@_count_option("--models", "M", "unknown", "The models, fixed in advance, that were compared.")
+@_count_option("--thresholds", "J", "any", "The θs fixed in advance; any, if picked after looking.")
 @click.option(
     "--about",
     type=click.Choice(["margin", "error"]),

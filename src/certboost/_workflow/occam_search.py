@@ -24,7 +24,7 @@ from certboost.bounds._voters import described_voters
 Vote: TypeAlias = dict[int, int]
 CONSTANT = -1
 
-_FINE_SCALES = 1.2 ** np.arange(16)
+_FINE_SCALES: Floats = np.asarray(1.2 ** np.arange(16))
 _COARSE_SCALES = _FINE_SCALES[:6]
 # Small tables get more starts, up to about this many cells of work.
 _START_CELLS = 2**22

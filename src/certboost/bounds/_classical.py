@@ -124,10 +124,7 @@ def first_order(
     >>> round(first_order([-0.2] * 100 + [0.2] * 400 + [0.6] * 9500, [2, 2, 1], grid).value, 4)
     0.4685
     """
-    delta = check_share("delta", delta)
-    if (moments := _Moments.of(margins, weights, evidence, delta)) is None:
-        return stated("first_order", 1.0, delta)
-    return stated("first_order", 2 * moments.upper(1), delta)
+    return _markov("first_order", 1, margins, weights, evidence, delta)
 
 
 def tandem(
@@ -145,10 +142,7 @@ def tandem(
     >>> round(tandem([-0.2] * 100 + [0.2] * 400 + [0.6] * 9500, [2, 2, 1], grid).value, 4)
     0.2509
     """
-    delta = check_share("delta", delta)
-    if (moments := _Moments.of(margins, weights, evidence, delta)) is None:
-        return stated("tandem", 1.0, delta)
-    return stated("tandem", 4 * moments.upper(2), delta)
+    return _markov("tandem", 2, margins, weights, evidence, delta)
 
 
 def chebyshev_cantelli(
@@ -223,6 +217,15 @@ def training_margin_product(
     with np.errstate(divide="ignore"):
         factors = theta * alpha + np.logaddexp(np.log1p(-eps) - alpha, np.log(eps) + alpha)
     return float(round_up(math.exp(min(factors.sum() + _SUM_ERROR * alpha.sum(), 0.0))))
+
+
+def _markov(
+    name: str, power: int, margins: ArrayLike, weights: ArrayLike, evidence: Evidence, delta: float
+) -> Bound:
+    """Where a vote errs, at least half of its weight is wrong."""
+    delta = check_share("delta", delta)
+    moments = _Moments.of(margins, weights, evidence, delta)
+    return stated(name, 1.0 if moments is None else 2**power * moments.upper(power), delta)
 
 
 class _Moments:

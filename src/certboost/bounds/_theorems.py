@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from types import MappingProxyType
 
 from certboost._errors import InputError, Refused
@@ -11,6 +12,9 @@ ERROR = "the error"
 LOW_MARGINS = "P(yF ≤ θ)"
 
 _OURS = "our own derivation, not peer-reviewed"
+_LOW_COUNT = "the count of margins at or below θ"
+_WRONG_WEIGHT = "the weight voting wrongly"
+_NO_THRESHOLD = "none is used"
 _LIST = "M scores fixed before the rows were seen"
 _PAID_VOTES = "votes of ±1 stumps or trees, on two classes, with cuts on a grid or anchored at rows"
 _GRID_VOTES = "votes of M ±1 voters fixed before the rows were seen, on two classes"
@@ -51,26 +55,20 @@ class Theorem:
     source: str
 
 
-def _moment_bound(name: str, empirical: str, complexity: str, source: str) -> Theorem:
-    return Theorem(name, ERROR, empirical, _GRID_VOTES, "none is used", complexity, source)
-
+_for_lists = partial(Theorem, population=LOW_MARGINS, empirical=_LOW_COUNT, covers=_LIST)
+_for_votes = partial(Theorem, population=ERROR, covers=_PAID_VOTES, thresholds=_NO_THRESHOLD)
+_classical = partial(_for_votes, covers=_GRID_VOTES)
 
 THEOREMS: Mapping[str, Theorem] = MappingProxyType(
     {
-        "finite_class": Theorem(
+        "finite_class": _for_lists(
             name="Finite class",
-            population=LOW_MARGINS,
-            empirical="the count of margins at or below θ",
-            covers=_LIST,
             thresholds="one of J fixed in advance",
             complexity="ln(M J)",
             source="Hoeffding 1963, or Clopper and Pearson's limit, with a union bound",
         ),
-        "uniform_band": Theorem(
+        "uniform_band": _for_lists(
             name="Uniform band",
-            population=LOW_MARGINS,
-            empirical="the count of margins at or below θ",
-            covers=_LIST,
             thresholds="any",
             complexity="ln M, and the width of the band",
             source=f"Massart 1990; Birnbaum and Tingey 1951; the equal-level band is {_OURS}",
@@ -80,78 +78,70 @@ THEOREMS: Mapping[str, Theorem] = MappingProxyType(
             population=ERROR,
             empirical="the counts of false positives and false negatives",
             covers=f"{_LIST}, each with every decision cut-off",
-            thresholds="none is used",
+            thresholds=_NO_THRESHOLD,
             complexity="ln 2M, and the width of two bands",
             source=_OURS,
         ),
-        "occam": Theorem(
+        "occam": _for_votes(
             name="Occam",
-            population=ERROR,
             empirical="the count of errors",
             covers=f"integer-weight {_PAID_VOTES}",
-            thresholds="none is used",
             complexity="ω(k) + ln C(M, k) + ω(N-k+1) + ln C(N-1, k-1)",
             source=f"{_OURS}; the principle is in Langford 2005",
         ),
-        "dirichlet": Theorem(
+        "dirichlet": _for_votes(
             name="Sparse Dirichlet",
-            population=ERROR,
             empirical="the mean of a smoothed count of low margins",
-            covers=_PAID_VOTES,
             thresholds="one of 16 built in",
             complexity="KL + ω(k) + ln C(M, k) + ln(32 √n)",
             source=f"{_OURS}; after Biggs, Zantedeschi and Guedj 2022",
         ),
-        "sampled_vote": Theorem(
+        "sampled_vote": _for_votes(
             name="Sampled vote",
-            population=ERROR,
             empirical="the mean chance that at most s of N sampled voters are right",
-            covers=_PAID_VOTES,
             thresholds="any",
             complexity="ln C(M+N-1, N) + ω(N) + ln(N+1)",
             source=f"{_OURS}; after Schapire, Freund, Bartlett and Lee 1998",
         ),
-        "rademacher": Theorem(
+        "rademacher": _for_votes(
             name="Rademacher",
-            population=ERROR,
             empirical="the mean ramp loss at θ",
             covers="votes of ±1 stumps or trees, on two classes, with any numeric cuts",
             thresholds="one of J fixed in advance, or any in (0, 1] at a higher price",
             complexity="2R/θ and ln J, or 4R/θ, for the voters' Rademacher complexity R",
             source=f"Mohri et al. 2018, Theorems 5.8 and 5.9; the R of stumps is {_OURS}",
         ),
-        "schapire": Theorem(
+        "schapire": _classical(
             name="Schapire et al.",
-            population=ERROR,
-            empirical="the share of margins at or below θ",
-            covers=_GRID_VOTES,
+            empirical=_LOW_COUNT,
             thresholds="any above 0",
             complexity="N ln M + ln(N (N+1)²), with N about 4 ln(n / ln M) / θ²",
             source="Schapire, Freund, Bartlett and Lee 1998",
         ),
-        "kth_margin": Theorem(
+        "kth_margin": _classical(
             name="k-th margin",
-            population=ERROR,
-            empirical="the share of margins below θ, which is itself a margin",
-            covers=_GRID_VOTES,
+            empirical="the count of margins below θ, which is itself a margin",
             thresholds="any margin above √(8/M)",
             complexity="8 ln(2M) ln(2n² / ln M) / θ² + ln(M n)",
             source="Gao and Zhou 2013",
         ),
-        "first_order": _moment_bound(
-            "First order", "the mean weight voting wrongly", "KL + ln(2 √n)", "Germain et al. 2015"
+        "first_order": _classical(
+            name="First order",
+            empirical=f"the mean of {_WRONG_WEIGHT}",
+            complexity="KL + ln(2 √n)",
+            source="Germain et al. 2015",
         ),
-        "tandem": _moment_bound(
-            "Tandem",
-            "the mean square of the weight voting wrongly",
-            "2 KL + ln(2 √n)",
-            "Masegosa et al. 2020",
+        "tandem": _classical(
+            name="Tandem",
+            empirical=f"the mean square of {_WRONG_WEIGHT}",
+            complexity="2 KL + ln(2 √n)",
+            source="Masegosa et al. 2020",
         ),
-        "chebyshev_cantelli": _moment_bound(
-            "Chebyshev-Cantelli",
-            "the mean and the mean square of the weight voting wrongly",
-            "KL and 2 KL, each with ln(4 √n)",
-            "Wu et al. 2021",
+        "chebyshev_cantelli": _classical(
+            name="Chebyshev-Cantelli",
+            empirical=f"the mean and the mean square of {_WRONG_WEIGHT}",
+            complexity="KL and 2 KL, each with ln(4 √n)",
+            source="Wu et al. 2021",
         ),
     }
 )
