@@ -1,9 +1,9 @@
-"""The default model beside default LightGBM: certified bound, log loss and time, on the same splits.
+"""The default model beside default LightGBM on the same splits: certified bound, log loss and time.
 
     python benchmarks/accuracy.py --data FOLDER [--sets NAME ...] [--threads N]
 
-Each split holds out a random 30% of the rows. There are 20 splits below 2,000 rows, and 5 from there
-on. LightGBM gets one-hot columns. Its time is one `fit`, and ours is all of `CertifiedClassifier.fit`.
+Each split holds out a random 30% of the rows. There are 20 splits below 2,000 rows, else 5.
+LightGBM gets one-hot columns. Its time is one `fit`, and ours is all of `CertifiedClassifier.fit`.
 With one thread, the default, times are CPU seconds; with more they are wall seconds.
 """
 

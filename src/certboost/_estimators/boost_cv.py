@@ -156,7 +156,7 @@ class BoostClassifierCV(BoostedModel):
         seed = check_random_state(self.random_state).randint(2**31)
         if self.cv is None or _is_auto(self.cv):
             return automatic_folds(problem, codes, seed)
-        if isinstance(self.cv, Number | str):
+        if isinstance(self.cv, Number):
             check_whole("cv", self.cv, 2, 2**31)
             return draw_folds(problem, codes, cast(int, self.cv), seed)
         labels = problem.schema.class_array[problem.y]

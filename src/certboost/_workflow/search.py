@@ -43,7 +43,8 @@ def work_budget(problem: Problem) -> float:
     """In trees of depth 6. Small tables are cheap, and tiny ones have little to find."""
     n_rows = len(problem.weighted_rows)
     trees = 1500 if n_rows * problem.X.shape[1] < 50_000 else 1000
-    return trees * max(problem.n_classes / 3, 1) * min(n_rows / 300, 1.0)
+    for_classes = max(min(problem.n_classes / 3, n_rows / 100), 1)
+    return trees * for_classes * min(n_rows / 300, 1.0)
 
 
 def candidate(
@@ -86,8 +87,9 @@ class Search:
         # Asking for more folds must not leave each with fewer rounds.
         extra = max(len(folds) / folds_needed(problem), 1)
         self._budget, self._spent = extra * work_budget(problem), 0.0
-        # A gain of less than this is a small part of one row's loss.
-        self._negligible = 0.05 / len(self._judge.y)
+        # Half of one row's loss is as good as none, and a tenth of that is no gain.
+        self._perfect = 0.5 / len(self._judge.y)
+        self._negligible = self._perfect / 10
         self._leader: Trial | None = None
 
     def find_winner(self) -> Trial:
@@ -157,7 +159,7 @@ class Search:
 
     def _may_go_on(self) -> bool:
         room = self._budget * (1 - _TRIAL_SHARE)
-        return self._spent < room and self._winner.best.loss > 10 * self._negligible
+        return self._spent < room and self._winner.best.loss > self._perfect
 
     def _try(self, settings: Settings) -> float:
         trial = Trial(self._judge, settings)
@@ -181,7 +183,7 @@ class Search:
         if len(losses) < 3:
             return True
         to_beat = self._leader.best.loss if self._leader else min(losses)
-        if 4 * trial.n_rounds < most_rounds and self._negligible < min(losses) < _CLOSE * to_beat:
+        if 4 * trial.n_rounds < most_rounds and self._perfect < min(losses) < _CLOSE * to_beat:
             return True  # An early rise in the loss often passes, and waiting costs little yet.
         gain = min(losses[:-2]) - min(losses[-2:])
         # Hope that every step it can still afford gains as much as its last two did, on average.
