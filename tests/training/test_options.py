@@ -265,3 +265,12 @@ def test_verbose_reports_to_standard_error(capsys):
     printed = capsys.readouterr()
     assert not printed.out
     assert "Training: 20 of 20" in printed.err
+
+
+@pytest.mark.parametrize("zeros", [0.1, 0.5, 0.9])
+def test_dense_and_sparse_rows_get_the_same_bins(zeros):
+    X, y = rows(3000)
+    X[np.abs(X) < np.quantile(np.abs(X), zeros)] = 0
+    model = BoostClassifier(algorithm="gentle", max_depth=3, n_estimators=10, max_bins=50)
+    expected = model.fit(X, y).decision_function(X)
+    np.testing.assert_array_equal(model.fit(sparse.csr_array(X), y).decision_function(X), expected)

@@ -120,9 +120,13 @@ def find_cuts(
         end = 0 if n_levels[column] else len(entries)
         while end and np.isnan(entries[end - 1]):
             end -= 1
-        n_distinct = has_usual + (end > 0)
-        for entry in range(1, end):
-            n_distinct += entries[entry] != entries[entry - 1]
+        # The commonest value's rows are not shared out, whether or not they are entries.
+        n_distinct, commonest, run = has_usual + (end > 0), max(n_rows - len(entries), 1), 1
+        for entry in range(1, 0 if bin_size else end):
+            is_new = entries[entry] != entries[entry - 1]
+            n_distinct, run = n_distinct + is_new, run * (not is_new) + 1
+            commonest = max(commonest, run)
+        rows_left = end + n_rows - len(entries) - commonest
         bins_left = max_bins - 2 * (bin_size > 0)
         at, filled, previous, target = 0, 0, np.nan, 1.0
         while end and (at < end or has_usual):
@@ -139,9 +143,12 @@ def find_cuts(
                 below[n_cuts], above[n_cuts] = previous, value
                 n_cuts, bins_left, filled = n_cuts + 1, bins_left - (not apart), 0
             if not filled:
-                target = bin_size or (1 if n_distinct <= bins_left else (end - at) / bins_left)
+                target = bin_size or (1 if n_distinct <= bins_left else rows_left / bins_left)
             filled, previous, n_distinct = filled + count, value, n_distinct - 1
             at += 0 if is_usual else count
+            rows_left, commonest = (
+                (rows_left, 0) if count == commonest else (rows_left - count, commonest)
+            )
         cut_starts[column + 1] = n_cuts
 
 

@@ -9,6 +9,7 @@ from zlib import crc32
 import numba
 import numpy as np
 from numba.core import event
+from numba.extending import register_jitable
 
 from certboost._progress import report_progress
 
@@ -32,12 +33,12 @@ def lean_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a small function that only other kernels call."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, forceinline=True, **_LEAN))
+    return cast(Function, register_jitable(forceinline=True, **_LEAN)(function))
 
 
 def subroutine(function: Function) -> Function:
     """Like `inline`, for a function that is too large to copy into each of its callers."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_LEAN))
+    return cast(Function, register_jitable(**_LEAN)(function))
 
 
 def _cached(compiled: Any) -> Any:

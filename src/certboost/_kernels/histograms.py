@@ -14,6 +14,7 @@ from certboost._kernels.records import ROW_BITS
 
 ONES = -1
 _AHEAD = 24
+_MANY_BLOCKS = 16
 
 
 @lean_kernel
@@ -81,6 +82,9 @@ def add_dense(
             added = amounts[source, jobs[job, 1] :]
             if jobs[job, 4]:
                 _clear(plane[low:high])
+            elif len(codes) > _MANY_BLOCKS:  # The plane has left the cache since its last turn.
+                for slot in range(low, high, 8):
+                    prefetch(plane, slot)
             for position in range(len(rows)):
                 prefetch(own, rows[np.uint64(min(position + _AHEAD, len(rows) - 1))] * width)
                 row, amount = own[rows[position]], 1 if source == ONES else added[position]

@@ -145,7 +145,7 @@ def reweigh(
     sides: Ints,
     words: Ints,
     class_starts: Ints,
-    weights: Floats,
+    all_weights: Floats,
     totals: Floats,
     scales: Floats,
     index: Ints,
@@ -161,7 +161,7 @@ def reweigh(
     class's larger side goes into its scale, so only the smaller side is touched. `words` is `sides`,
     eight rows at a time. Returns these classes' new weight, or NaN if they need new units.
     """
-    mass = 0.0
+    mass, weights = 0.0, all_weights[0]
     for label in range(first, last):
         begin, end = class_starts[label], class_starts[label + 1]
         own, n_right = sides[begin:end], np.uint32(0)

@@ -1,6 +1,6 @@
 """The one stagewise loop: grow a tree on the weighted rows, take a step, and reweigh."""
 
-from math import log
+from math import fsum, log
 
 from certboost._ensemble import Ensemble
 from certboost._kernels import records
@@ -83,7 +83,7 @@ class Booster:
         for output in range(self._trees_per_round):
             leaves = self._grow(forest, output)
             error += _error(forest, leaves) / self._trees_per_round
-            largest = max(largest, *(abs(forest.nodes[leaf]["value"]) for leaf in leaves))
+            largest = max(largest, *(abs(forest.field.value[leaf]) for leaf in leaves))
             self._rows.add(forest, leaves, self._rate, output)
             forest.keep(self._rate, output)
         if largest < _LEAST_STEP:
@@ -101,12 +101,11 @@ class Booster:
         root = forest.new_root(rows.n_rows)
         rows.open(forest, output)
         if self._depth == 1:
-            node = forest.nodes[root]
-            if node["feature"] < 0:
+            if forest.field.feature[root] < 0:
                 return [root]
-            node["divided"] = True
+            forest.field.divided[root], left = True, forest.field.left[root]
             rows.divide(forest, [root])
-            return [node["left"], node["left"] + 1]
+            return [left, left + 1]
         leaves, splittable = {root}, self._splittable(forest, [root])
         max_leaves = self._settings.max_leaves
         while splittable and len(leaves) != max_leaves:
@@ -115,11 +114,12 @@ class Booster:
                 splittable.remove(parents[0])
             else:
                 parents, splittable = splittable[-rows.batch_size :], splittable[: -rows.batch_size]
-            lefts = forest.nodes["left"][parents].tolist()
-            forest.nodes["divided"][parents] = True
-            leaves = leaves.difference(parents).union(lefts, [left + 1 for left in lefts])
+            field = forest.field
+            for parent in parents:
+                field.divided[parent], left = True, field.left[parent]
+                leaves ^= {parent, left, left + 1}
             if len(leaves) == max_leaves:
-                forest.nodes["open"][lefts[0] : lefts[0] + 2] = False
+                field.open[left] = field.open[left + 1] = False
             splittable += self._splittable(forest, rows.divide(forest, parents))
         return sorted(leaves)
 
@@ -127,27 +127,24 @@ class Booster:
         if self._rule.criterion == records.ERROR and self._settings.criterion == "loss":
             # Where one class leads on both sides of every cut, no split lowers the error. Gini
             # then finds the split after which a second one most likely can.
-            nodes = forest.nodes[searched]
-            is_stuck = (nodes["feature"] < 0) & nodes["open"] & (nodes["depth"] + 2 <= self._depth)
-            if stuck := [node for node, flag in zip(searched, is_stuck, strict=True) if flag]:
+            field, deepest = forest.field, self._depth - 2
+            stuck = [node for node in searched if field.feature[node] < 0 and field.open[node]]
+            if stuck := [node for node in stuck if field.depth[node] <= deepest]:
                 self._rows.search_again(forest, stuck, records.GINI)
-                forest.nodes["gain"][stuck] = 0.0
-        features = forest.nodes["feature"][searched].tolist()
-        return [node for node, feature in zip(searched, features, strict=True) if feature >= 0]
+                for node in stuck:
+                    forest.field.gain[node] = 0.0
+        features = forest.field.feature
+        return [node for node in searched if features[node] >= 0]
 
 
 def _error(forest: Forest, leaves: list[int]) -> float:
-    nodes = forest.nodes
-    if len(leaves) == 2:
-        wrong = nodes[leaves[0]]["wrong"] + nodes[leaves[1]]["wrong"]
-    else:
-        # Sorted, because the order in which nodes were made depends on the size of a batch.
-        wrong = sum(sorted(nodes["wrong"][leaves].tolist()))
-    return float(wrong / nodes[forest.root]["weight"])
+    # Summed exactly, because the order in which nodes were made depends on the size of a batch.
+    wrong = fsum(map(forest.field.wrong.__getitem__, leaves))
+    return float(wrong / forest.field.weight[forest.root])
 
 
 def _largest_gain(forest: Forest, nodes: list[int]) -> int:
     """The oldest of the nodes that tie for the largest gain."""
     gains = forest.nodes["gain"][nodes]
-    tolerance = records.TIE * forest.nodes[forest.root]["weight"]
+    tolerance = records.TIE * forest.field.weight[forest.root]
     return nodes[int((gains >= gains.max() - tolerance).argmax())]

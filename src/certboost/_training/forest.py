@@ -1,6 +1,7 @@
 """Trees while they grow, and their conversion into an `Ensemble`."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -20,25 +21,35 @@ class Forest:
     def __init__(self, bins: Bins) -> None:
         self._bins = bins
         self._table_size = int(bins.n_levels.max()) + 1
-        self.nodes: records.Records = np.zeros(256, records.NODE)
+        self.nodes = np.zeros(256, records.NODE)
         self.tables: Ints = np.zeros(256, np.uint8)
         self.used: Ints = np.zeros(2, np.int64)
         self.root = 0
         self._room = 0
         self._trees: list[tuple[int, int, float, int]] = []
 
+    @property
+    def nodes(self) -> records.Records:
+        return self._nodes
+
+    @nodes.setter
+    def nodes(self, nodes: records.Records) -> None:
+        """`field` has a view of each field, which reads one node ten times as fast as NumPy does."""
+        self._nodes = nodes
+        self.field = SimpleNamespace(**{name: nodes[name].data for name in nodes.dtype.names})
+
     def new_root(self, n_rows: int) -> int:
         self.reserve(2)
-        self.root = root = int(self.used[0])
+        self.root = root = self.used.item(0)
         self.used[0] = root + 1
-        self.nodes[root]["n_rows"] = n_rows
+        self.field.n_rows[root] = n_rows
         return root
 
     def reserve(self, n_splits: int) -> None:
         """Make room for this many more splits."""
         self._room -= n_splits
         if self._room < 0:
-            self._room = 64 + n_splits
+            self._room = 64 + n_splits + min(len(self._nodes) // 16, 2**20 // self._table_size)
             self.nodes = _with_length(self.nodes, self.used[0] + 4 * self._room)
             self.tables = _with_length(
                 self.tables, self.used[1] + 2 * self._room * self._table_size
@@ -46,7 +57,7 @@ class Forest:
 
     def keep(self, step: float, output: int) -> None:
         """Keep the newest tree, with its leaves multiplied by `step`."""
-        self._trees.append((self.root, int(self.used[0]), step, output))
+        self._trees.append((self.root, self.used.item(0), step, output))
 
     def drop_last(self, n_trees: int) -> None:
         del self._trees[len(self._trees) - n_trees :]

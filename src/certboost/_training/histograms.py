@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from certboost import _threads
 from certboost._arrays import Ints
 from certboost._kernels import rows as kernels
 from certboost._kernels.search import CHOOSE, RANK, REFINE
@@ -13,6 +14,7 @@ from certboost._training.weighting import Weighting
 
 # Nodes are divided in batches whose histograms fit the cache, deepest first.
 _BATCH_BYTES = 2**22
+_PART_BYTES = 2**19
 _NO_JOBS, _NO_DIFFERENCES = np.zeros((0, 5), np.int64), np.zeros((0, 3), np.int64)
 
 
@@ -30,11 +32,14 @@ class Histograms:
         self._layout, self._exact = table.layout, table.exact
         self._planes, self._weighting = planes, weighting
         self._searcher, self._threads = searcher, threads
-        self._parts = even_ranges(len(self._layout.blocks) - 1, threads.count)
         self._allocate(np.zeros((1, planes.count, table.bins.slot_starts[-1]), np.int64))
         self.batch_size = max(_BATCH_BYTES // self.pool.nbytes, 1)
+        # Each part of a wide histogram is searched while its additions are still in the cache.
+        n_parts = threads.count * (1 + self.pool.nbytes // (_PART_BYTES * threads.count))
+        self._parts = even_ranges(len(self._layout.blocks) - 1, n_parts if searcher.in_parts else 1)
         self.index = np.empty(table.n_rows, np.uint32)
         self.amounts = np.empty(weighting.weights.shape, np.int64)
+        self._each_plane = np.arange(planes.count)[:, None]
         self._root_task = np.zeros((1, 2), np.int64)
         self._corrections: Ints | None = None
         self._place: dict[int, int] = {}
@@ -60,39 +65,41 @@ class Histograms:
             self.reset_index()
             jobs, n_rows = self._plan([(0, 0, len(self.index))]), len(self.index)
         self._place, self._searched = {forest.root: 0}, []
-        self._free = list(range(len(self.pool) - 1, 0, -1))
+        self._free = [*range(len(self.pool) - 1, 0, -1)]
         self._root_task[0, 0] = forest.root
         self._run(forest, jobs, _NO_DIFFERENCES, self._root_task, n_rows, self._searcher.criterion)
 
     def divide(self, forest: Forest, parents: list[int], begin: dict[int, int]) -> list[int]:
         """Build the smaller children's histograms, subtract for the larger, and search the open."""
-        nodes, n_planes = forest.nodes, self._planes.count
-        self._free += [self._place[node] for node in self._searched if nodes[node]["feature"] < 0]
-        lefts = nodes["left"][parents]
-        children = np.stack([lefts, lefts + 1], axis=1)
-        families = (
-            children.tolist(),
-            nodes["n_rows"][children].tolist(),
-            nodes["open"][children].tolist(),
-        )
-        ranges, differences, self._searched = [], [], []
-        for parent, pair, sizes, is_open in zip(parents, *families, strict=True):
-            whole, side = self._place[parent], sizes[1] < sizes[0]
-            if not any(is_open):
+        field, place, n_planes = forest.field, self._place, self._planes.count
+        self._free += [place[node] for node in self._searched if field.feature[node] < 0]
+        ranges, differences, n_rows, self._searched = [], [], 0, []
+        for parent in parents:
+            whole, left = place[parent], field.left[parent]
+            if not field.open[left] and not field.open[left + 1]:
                 self._free += [whole] if whole else []
                 continue
-            small, large = pair[side], pair[not side]
-            self._place[small], self._place[large] = self._take(), whole or self._take()
-            ranges.append((self._place[small] * n_planes, begin[small], begin[small] + sizes[side]))
-            differences.append((self._place[large], whole, self._place[small]))
-            self._searched += pair
+            flipped = field.n_rows[left + 1] < field.n_rows[left]
+            small, large = left + flipped, left + 1 - flipped
+            place[small], place[large] = self._take(), whole or self._take()
+            ranges.append(
+                (place[small] * n_planes, begin[small], begin[small] + field.n_rows[small])
+            )
+            differences.append((place[large] * n_planes, whole * n_planes, place[small] * n_planes))
+            n_rows += field.n_rows[small]
+            self._searched += left, left + 1
         if not ranges:
             return []
-        by_plane = np.array(differences)[:, None] * n_planes + np.arange(n_planes)[:, None]
-        searched = [node for node in self._searched if nodes[node]["open"]]
-        n_rows = sum(end - begin for _, begin, end in ranges)
-        work = self._plan(ranges), by_plane.reshape(-1, 3), self._tasks(searched), n_rows
-        self._run(forest, *work, self._searcher.criterion)
+        searched = [node for node in self._searched if field.open[node]]
+        by_plane = (np.array(differences)[:, None] + self._each_plane).reshape(-1, 3)
+        self._run(
+            forest,
+            self._plan(ranges),
+            by_plane,
+            self._tasks(searched),
+            n_rows,
+            self._searcher.criterion,
+        )
         return searched
 
     def search_again(self, forest: Forest, nodes: list[int], criterion: int) -> None:
@@ -130,7 +137,7 @@ class Histograms:
         adding = self.index, self.amounts, self._flat, jobs, differences
         searching = forest, self.pool, weighting.scales, weighting.mass, tasks, criterion
         work = n_rows * layout.cells_per_row + 2 * len(tasks) * self._flat.shape[1]
-        if len(self._parts) == 1 or not self._threads.shares(work):
+        if len(self._parts) == 1 or work < _threads.WORTH_SHARING:
             layout.add(0, len(layout.blocks) - 1, *adding)
             search(*searching)
             return
@@ -144,7 +151,7 @@ class Histograms:
 
         self._threads.map(rank, self._parts)
         if self._exact and self._threads.shares(len(self.index) * layout.cells_per_row / 20):
-            self._threads.map(refine, self._parts)
+            self._threads.map(refine, even_ranges(len(layout.blocks) - 1, self._threads.count))
             search(*searching, CHOOSE)
         else:
             search(*searching, REFINE | CHOOSE)

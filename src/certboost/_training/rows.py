@@ -1,6 +1,6 @@
 """The interface through which the training loop reaches its rows, and the rows of one machine."""
 
-from math import exp
+from math import exp, log
 from typing import Protocol
 
 import numpy as np
@@ -105,22 +105,19 @@ class LocalRows:
             self._begin = {forest.root: 0}
 
     def divide(self, forest: Forest, parents: list[int]) -> list[int]:
-        nodes, table = forest.nodes, self._table
+        field, table, begin = forest.field, self._table, self._begin
+        where = forest.tables, self._features
         if self._stumps:
-            columns, (row,) = table.columns([nodes[forest.root]["feature"]])
-            where = forest.tables, self._features, table.spans, table.order
-            kernels.mark_sides(columns[row], nodes, forest.root, *where, self._sides)
+            columns, (row,) = table.columns([field.feature[forest.root]])
+            inside = table.spans, table.order, self._sides
+            kernels.mark_sides(columns[row], forest.nodes, forest.root, *where, *inside)
             return []
-        columns, rows = table.columns(nodes["feature"][parents].tolist())
-        begins = [self._begin[parent] for parent in parents]
-        plan = np.array(list(zip(parents, rows, begins, strict=True)))
-        where = nodes, forest.tables, self._features, self.histograms.index, self._spare
-        kernels.partition(columns, plan, *where)
-        lefts = nodes["left"][parents]
-        for left, begin, n_left in zip(
-            lefts.tolist(), begins, nodes["n_rows"][lefts].tolist(), strict=True
-        ):
-            self._begin[left], self._begin[left + 1] = begin, begin + n_left
+        columns, rows = table.columns([field.feature[parent] for parent in parents])
+        plan = np.array([(node, row, begin[node]) for node, row in zip(parents, rows, strict=True)])
+        kernels.partition(columns, plan, forest.nodes, *where, self.histograms.index, self._spare)
+        for parent in parents:
+            left = field.left[parent]
+            begin[left], begin[left + 1] = begin[parent], begin[parent] + field.n_rows[left]
         return self.histograms.divide(forest, parents, self._begin)
 
     def search_again(self, forest: Forest, nodes: list[int], criterion: int) -> None:
@@ -132,14 +129,14 @@ class LocalRows:
         return float(self.weighting.true_weights()[wrong].sum() / (self.weighting.mass or 1))
 
     def add(self, forest: Forest, leaves: list[int], step: float, output: int) -> None:
-        weighting, nodes = self.weighting, forest.nodes
+        weighting, values = self.weighting, forest.field.value
         if isinstance(weighting, OddsWeights):
-            factors = np.exp(weighting.power * step * nodes["value"][leaves])
+            factors = np.array([exp(weighting.power * step * values[leaf]) for leaf in leaves])
             weighting.shift(output, self._by_row(forest, leaves, factors))
             self.histograms.discard()
             return
         if self._stumps and self.n_classes == 2:
-            left, right = (exp(step * nodes[leaf]["value"]) for leaf in (leaves[0], leaves[-1]))
+            left, right = exp(step * values[leaves[0]]), exp(step * values[leaves[-1]])
             factors = [left, right, 1 / left, 1 / right]
         else:
             self._sides[: self.n_rows] = self._wrong(forest, leaves)
@@ -151,7 +148,7 @@ class LocalRows:
             self.histograms.discard()
 
     def log_loss(self) -> float:
-        return float(self.weighting.log_loss - np.log(self.n_rows))
+        return self.weighting.log_loss - log(self.n_rows)
 
     def least_score(self) -> float:
         assert isinstance(self.weighting, CarriedWeights)

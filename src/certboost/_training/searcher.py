@@ -1,5 +1,7 @@
 """Run the split search on histograms, wherever they were built."""
 
+from threading import get_ident
+
 import numpy as np
 
 from certboost._arrays import Floats, Ints
@@ -30,6 +32,9 @@ class Planes:
 
 class Searcher:
     """`inside` lets it cut inside bins. `n_counted` is the number of rows that smoothing refers to."""
+
+    # Whether `run` may be called on a few features at a time.
+    in_parts = True
 
     def __init__(
         self,
@@ -77,10 +82,10 @@ class Searcher:
         last: int | None = None,
     ) -> None:
         """Each task is a node and its histogram. `mass` is all rows' weight, in scaled units."""
-        if first not in self._scratch:
+        if (thread := get_ident()) not in self._scratch:
             sums = np.empty((4 + 2 * self._n_planes, self._width), np.int64)
-            self._scratch[first] = sums, np.empty((5, self._width))
-        sums, figures = self._scratch[first]
+            self._scratch[thread] = sums, np.empty((5, self._width))
+        sums, figures = self._scratch[thread]
         search.search(
             self.features,
             self._inside,

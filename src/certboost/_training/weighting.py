@@ -90,22 +90,23 @@ class CarriedWeights(Weighting):
             return False
         scaled = factors[0] / mass, factors[1] / mass, factors[2] / mass, factors[3] / mass
         self.log_unit += log(mass)
-        words, weights = sides.view(np.uint64), self.weights[0]
-
-        def run(classes: tuple[int, int]) -> float:
-            state = weights, self._totals, self.scales
-            work = index, amounts, self.jobs
-            return row_kernels.reweigh(
-                sides, words, self.class_starts, *state, *work, scaled, *classes
-            )
-
-        if threads.shares(len(weights)):
-            run_all = threads.map(run, even_ranges(len(self.jobs), threads.count))
+        state = (
+            sides,
+            sides.view(np.uint64),
+            self.class_starts,
+            self.weights,
+            self._totals,
+            self.scales,
+        )
+        job = *state, index, amounts, self.jobs, scaled
+        if threads.shares(len(sides)):
+            classes = even_ranges(len(self.jobs), threads.count)
+            run_all = threads.map(lambda part: row_kernels.reweigh(*job, *part), classes)
             # Summed as one thread sums them, so that the number of threads changes no digit.
             masses = np.add.accumulate(self._totals * self.scales[: len(self.jobs)])
             mass = np.nan if isnan(sum(run_all)) else float(masses[-1])
         else:
-            mass = run((0, len(self.jobs)))
+            mass = row_kernels.reweigh(*job, 0, len(self.jobs))
         if isnan(mass):
             self._choose_units()
             return False

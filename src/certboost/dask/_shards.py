@@ -80,6 +80,7 @@ class Reply:
 class _Collector(Searcher):
     """Keeps the histograms that it is asked to search."""
 
+    in_parts = False
     sums: Floats | None = None
 
     def prepare(self, forest: Forest, n_tasks: int) -> None:
