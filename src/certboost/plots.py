@@ -18,6 +18,7 @@ True
 'Margin threshold θ'
 """
 
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
@@ -61,11 +62,10 @@ def bound(certificate: Any, *, ax: Axes | None = None) -> Axes:
     certificate = getattr(certificate, "certificate_", certificate)
     if not isinstance(certificate, Certificate):
         raise InputError(
-            f"Expected a Certificate or a fitted CertifiedClassifier, and found "
-            f"{type(certificate).__name__}. Get one from certify or CertifiedClassifier.fit."
+            f"Expected a Certificate, and this {type(certificate).__name__} has none. Get one "
+            "from certify, or from fitting a CertifiedClassifier."
         )
-    figures.draw_bound(ax := _axes(ax), certificate)
-    return ax
+    return _draw(figures.draw_bound, certificate, ax)
 
 
 def margins(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None) -> Axes:
@@ -83,48 +83,36 @@ def margins(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None =
         The groups that `fit` was given.
     ax : matplotlib.axes.Axes, optional
     """
-    review = Review.of(_saved(model), X, y, groups)
-    figures.draw_margins(ax := _axes(ax), review)
-    return ax
+    return _draw(figures.draw_margins, Review.of(_saved(model), X, y, groups), ax)
 
 
 def error_by_round(
     model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None
 ) -> Axes:
     """Draw the error as rounds go by. The parameters are those of `margins`."""
-    runs = curves.progress(Review.of(_saved(model), X, y, groups))
-    figures.draw_rounds(ax := _axes(ax), runs, loss=False)
-    return ax
+    return _draw_rounds(Review.of(_saved(model), X, y, groups), ax, loss=False)
 
 
 def loss_by_round(
     model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None
 ) -> Axes:
     """Draw the log loss as rounds go by. The parameters are those of `margins`."""
-    runs = curves.progress(Review.of(_saved(model), X, y, groups))
-    figures.draw_rounds(ax := _axes(ax), runs, loss=True)
-    return ax
+    return _draw_rounds(Review.of(_saved(model), X, y, groups), ax, loss=True)
 
 
 def calibration(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None) -> Axes:
     """Draw how often each probability came true. The parameters are those of `margins`."""
-    review = Review.of(_saved(model), X, y, groups)
-    figures.draw_calibration(ax := _axes(ax), review)
-    return ax
+    return _draw(figures.draw_calibration, Review.of(_saved(model), X, y, groups), ax)
 
 
 def abstention(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None) -> Axes:
     """Draw the error against the share answered. The parameters are those of `margins`."""
-    review = Review.of(_saved(model), X, y, groups)
-    figures.draw_abstention(ax := _axes(ax), review)
-    return ax
+    return _draw(figures.draw_abstention, Review.of(_saved(model), X, y, groups), ax)
 
 
 def importances(model: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the largest of `feature_importances_`, and the sum of the others."""
-    fitted = _saved(model).model
-    model_figures.draw_importances(ax := _axes(ax), fitted)
-    return ax
+    return _draw(model_figures.draw_importances, _saved(model).model, ax)
 
 
 def step_function(model: Any, feature: str | int, X: Any = None, *, ax: Axes | None = None) -> Axes:
@@ -147,7 +135,7 @@ def step_function(model: Any, feature: str | int, X: Any = None, *, ax: Axes | N
         )
     encoded = None if X is None else fitted.schema.encode(X)
     (effect,) = exact_effects(fitted, [_position(fitted, feature)], encoded)
-    return _draw_effect(_axes(ax), effect, fitted)
+    return _draw_effect(effect, fitted, ax)
 
 
 def mean_contribution(model: Any, feature: str | int, X: Any, *, ax: Axes | None = None) -> Axes:
@@ -157,21 +145,26 @@ def mean_contribution(model: Any, feature: str | int, X: Any, *, ax: Axes | None
     """
     fitted = _saved(model).model
     (effect,) = mean_effects(fitted, [_position(fitted, feature)], fitted.schema.encode(X))
-    return _draw_effect(_axes(ax), effect, fitted)
+    return _draw_effect(effect, fitted, ax)
 
 
-def _draw_effect(ax: Axes, effect: Effect, model: Model) -> Axes:
-    model_figures.draw_effect(ax, effect, model.schema.classes)
-    ax.set_title(clipped(effect.steps.feature.name, 40), loc="left", parse_math=False)
+def _draw(draw: Callable[..., None], subject: Any, ax: Axes | None, **options: Any) -> Axes:
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(layout="constrained")[1]
+    draw(ax, subject, **options)
     return ax
 
 
-def _axes(ax: Axes | None) -> Axes:
-    if ax is not None:
-        return ax
-    import matplotlib.pyplot as plt
+def _draw_rounds(review: Review, ax: Axes | None, *, loss: bool) -> Axes:
+    return _draw(figures.draw_rounds, curves.progress(review), ax, loss=loss)
 
-    return plt.subplots(layout="constrained")[1]
+
+def _draw_effect(effect: Effect, model: Model, ax: Axes | None) -> Axes:
+    ax = _draw(model_figures.draw_effect, effect, ax, classes=model.schema.classes)
+    ax.set_title(clipped(effect.steps.feature.name, 40), loc="left", parse_math=False)
+    return ax
 
 
 def _saved(model: Any) -> SavedModel:
