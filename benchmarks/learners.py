@@ -1,4 +1,4 @@
-"""certboost and its peers behind one call, each at its defaults but for depth, rounds and threads."""
+"""certboost and its peers behind one call, at their defaults but for depth, rounds and threads."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The manual's Python examples run, its links lead somewhere, and the docstrings' output is true."""
+"""The manual's Python examples run, its links lead somewhere, and docstrings' output is true."""
 
 import doctest
 import re

@@ -22,7 +22,7 @@ def class_scores(scores: Floats) -> Floats:
 
 def probabilities(scores: Floats) -> Floats:
     two_classes = scores.shape[1] == 1
-    return np.asarray(expit([-2, 2] * scores) if two_classes else softmax(2 * scores, axis=1))
+    return np.asarray(expit(scores * [-2, 2]) if two_classes else softmax(2 * scores, axis=1))
 
 
 def raw_margins(scores: Floats, y: Ints) -> Floats:

@@ -209,8 +209,8 @@ class BoostClassifier(BoostedModel):
             )
         if before.settings.get("algorithm", self.algorithm) != self.algorithm:
             raise InputError(
-                f"The model was trained with algorithm={before.settings['algorithm']!r}, and a warm "
-                "start cannot change that. Set it back, or set warm_start=False."
+                f"The model was trained with algorithm={before.settings['algorithm']!r}, and a "
+                "warm start cannot change that. Set it back, or set warm_start=False."
             )
 
     def _recorded(self) -> dict[str, Any]:

@@ -97,7 +97,7 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
         return classes
 
     def decision_function(self, X: Any) -> Floats:
-        """Half the log-odds of `classes_[1]`, shape (n,); for more classes, shape (n, n_classes)."""
+        """Half the log-odds of `classes_[1]`, shape (n,); for more classes, (n, n_classes)."""
         return _squeezed(self._scores(X))
 
     def predict(self, X: Any) -> Any:
@@ -229,7 +229,7 @@ def _squeezed(scores: Floats) -> Floats:
 
 
 def _describe_stump(model: Model, at: int) -> dict[str, Any]:
-    """A round's split and its two values. All None if the round has several trees, or a deeper one."""
+    """A round's split and its two values. All None if the round is more than one stump."""
     ensemble = model.ensemble
     stump = dict.fromkeys(["feature", "threshold", "levels", "missing_left", "left", "right"])
     root, end = ensemble.tree_start[at : at + 2]
