@@ -51,4 +51,10 @@ def as_steps(stumps: Ensemble) -> tuple[Floats, Steps]:
     for own, levels, rise in tables:
         all_rises[starts[own] + levels] += rise
     reads = (keys >> 1) & (2**32 - 1), keys >> 33, starts
-    return base, (*reads, thresholds, all_rises, missing_rise.astype(np.float64), keys & 1 == 1)
+    return base.astype(np.float64), (
+        *reads,
+        thresholds,
+        all_rises,
+        missing_rise.astype(np.float64),
+        keys & 1 == 1,
+    )

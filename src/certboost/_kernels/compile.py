@@ -33,12 +33,12 @@ def lean_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a small function that only other kernels call."""
-    return cast(Function, register_jitable(forceinline=True, **_LEAN)(function))
+    return register_jitable(forceinline=True, **_LEAN)(function)
 
 
 def subroutine(function: Function) -> Function:
     """Like `inline`, for a function that is too large to copy into each of its callers."""
-    return cast(Function, register_jitable(**_LEAN)(function))
+    return register_jitable(**_LEAN)(function)
 
 
 def _cached(compiled: Any) -> Any:

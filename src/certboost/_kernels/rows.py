@@ -158,8 +158,8 @@ def reweigh(
     """Multiply the weights on each side by a factor, and write the jobs that correct the histogram.
 
     The first two factors are for class 0, and the others for every other class. The factor of a
-    class's larger side goes into its scale, so only the smaller side is touched. `words` is `sides`,
-    eight rows at a time. Returns these classes' new weight, or NaN if they need new units.
+    class's larger side goes into its scale, so only the smaller side is touched. `words` is
+    `sides`, eight rows at a time. Returns these classes' weight, or NaN if they need new units.
     """
     mass, weights = 0.0, all_weights[0]
     for label in range(first, last):
@@ -168,7 +168,7 @@ def reweigh(
         for row in range(len(own)):
             n_right = np.uint32(n_right + own[row])
         kept, moved = (factors[2], factors[3]) if label else (factors[0], factors[1])
-        flipped = 2 * n_right > len(own)
+        flipped = bool(2 * n_right > len(own))
         if flipped:
             kept, moved = moved, kept
         rows = index[begin : begin if kept == moved else _select(words, begin, end, flipped, index)]

@@ -133,7 +133,7 @@ def _score_many_classes(left: Ints, begin: int, rule: Rule, work: Work, scores: 
 
 @inline
 def largest(scores: Floats) -> float:
-    """The largest score, or a negative number if there is none. Integers vectorise; floats do not."""
+    """The largest score, or a negative number if none is allowed. Only integers vectorise."""
     bits, most = scores.view(np.int64), -1 << 62
     for at in range(len(bits)):
         most = max(most, bits[at])

@@ -159,12 +159,12 @@ def _refine_by_error(feature: Any, work: Work, rows: Sorted, floor: float, rank:
         for entry in range(np.uint64(rows.spans[slot, 0]), np.uint64(rows.spans[slot, 1])):
             row = rows.order[entry] & ROW_BITS
             amount = units(weights[row])
-            positive = amount & -np.int64(row >= rows.first_positive)
+            positive = amount * (row >= rows.first_positive)
             left_minus, left_plus = left_minus + amount - positive, left_plus + positive
             lead = left_plus * up - left_minus * down
             if rows.order[entry] & CUT_FOLLOWS:
                 most, least = max(most, lead), min(least, lead)
-        _note_inner(np.int64(slot - low), max(rising - least, falling + most), rank)
+        _note_inner(int(np.int64(slot - low)), max(rising - least, falling + most), rank)
         floor = max(floor, rank[_SCORE] * (1 - TIE))
 
 

@@ -1,4 +1,4 @@
-"""The sums to the left of each cut of a feature, and the records that the split search passes on."""
+"""The sums to the left of each cut of a feature, and the records of the split search."""
 
 from typing import Any, NamedTuple
 

@@ -23,7 +23,9 @@ class Bins:
 
     @classmethod
     def given(cls, cuts: Sequence[Any], n_levels: Ints) -> "Bins":
-        kept = [[] if levels else own for own, levels in zip(cuts, n_levels, strict=True)]
+        kept: list[Any] = [
+            [] if levels else own for own, levels in zip(cuts, n_levels, strict=True)
+        ]
         starts = np.cumsum([0, *map(len, kept)], dtype=np.int64)
         return cls(np.concatenate(kept, dtype=np.float64), starts, np.array(n_levels, np.int64))
 

@@ -34,7 +34,7 @@ class Forest:
 
     @nodes.setter
     def nodes(self, nodes: records.Records) -> None:
-        """`field` has a view of each field, which reads one node ten times as fast as NumPy does."""
+        """`field` has a view of each field, which reads one node much faster than NumPy."""
         self._nodes = nodes
         self.field = SimpleNamespace(**{name: nodes[name].data for name in nodes.dtype.names})
 

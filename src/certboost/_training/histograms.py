@@ -19,7 +19,7 @@ _NO_JOBS, _NO_DIFFERENCES = np.zeros((0, 5), np.int64), np.zeros((0, 3), np.int6
 
 
 class Histograms:
-    """`pool[0]` is the root's, and is carried from round to round. `index` lists each node's rows."""
+    """`pool[0]` is the root's, carried from round to round. `index` lists each node's rows."""
 
     def __init__(
         self,

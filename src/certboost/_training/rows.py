@@ -131,8 +131,8 @@ class LocalRows:
     def add(self, forest: Forest, leaves: list[int], step: float, output: int) -> None:
         weighting, values = self.weighting, forest.field.value
         if isinstance(weighting, OddsWeights):
-            factors = np.array([exp(weighting.power * step * values[leaf]) for leaf in leaves])
-            weighting.shift(output, self._by_row(forest, leaves, factors))
+            factors = [exp(weighting.power * step * values[leaf]) for leaf in leaves]
+            weighting.shift(output, self._by_row(forest, leaves, np.array(factors)))
             self.histograms.discard()
             return
         if self._stumps and self.n_classes == 2:
@@ -161,7 +161,7 @@ class LocalRows:
     def _by_row(self, forest: Forest, leaves: list[int], per_leaf: np.ndarray) -> np.ndarray:
         if self._stumps:
             return np.where(self._sides[: self.n_rows].view(np.bool_), per_leaf[-1], per_leaf[0])
-        per_row = np.empty(self.n_rows, per_leaf.dtype)
+        per_row: np.ndarray = np.empty(self.n_rows, per_leaf.dtype)
         ranges = np.array([(leaf, self._begin[leaf]) for leaf in leaves])
         kernels.spread(ranges, forest.nodes, per_leaf, self.histograms.index, per_row)
         return per_row

@@ -31,7 +31,7 @@ class Planes:
 
 
 class Searcher:
-    """`inside` lets it cut inside bins. `n_counted` is the number of rows that smoothing refers to."""
+    """`inside` lets it cut inside bins. Smoothing is in rows, of which there are `n_counted`."""
 
     # Whether `run` may be called on a few features at a time.
     in_parts = True
@@ -83,7 +83,7 @@ class Searcher:
     ) -> None:
         """Each task is a node and its histogram. `mass` is all rows' weight, in scaled units."""
         if (thread := get_ident()) not in self._scratch:
-            sums = np.empty((4 + 2 * self._n_planes, self._width), np.int64)
+            sums: Ints = np.empty((4 + 2 * self._n_planes, self._width), np.int64)
             self._scratch[thread] = sums, np.empty((5, self._width))
         sums, figures = self._scratch[thread]
         search.search(

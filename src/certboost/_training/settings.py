@@ -15,8 +15,8 @@ MAX_BINS = 65_000
 class Settings:
     """`max_bins` None is exact for stumps and 255 bins for trees.
 
-    `directions` holds -1, 0 or 1 for each feature. `smoothing` is the weight, in rows, that is added
-    to each leaf's curvature; None leaves it to the rule.
+    `directions` holds -1, 0 or 1 for each feature. `smoothing` is the weight, in rows, that is
+    added to each leaf's curvature; None leaves it to the rule.
     """
 
     algorithm: str = "discrete"
@@ -72,8 +72,8 @@ class Settings:
             )
         if smoothing and self.rule.votes:
             raise InputError(
-                f"algorithm={self.algorithm!r} casts ±1 votes, which smoothing cannot shrink. Leave "
-                "it out, or use 'real', 'gentle' or 'logit'."
+                f"algorithm={self.algorithm!r} casts ±1 votes, which smoothing cannot shrink. "
+                "Leave it out, or use 'real', 'gentle' or 'logit'."
             )
 
     @property

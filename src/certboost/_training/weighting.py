@@ -32,7 +32,7 @@ class Weighting:
         self._classes = [slice(*class_starts[k : k + 2]) for k in range(len(class_starts) - 1)]
 
     def _log_ratios(self, scores: Floats) -> Floats:
-        """Each class's score less the true class's, shape (n_classes, n); the true class has -inf."""
+        """Each wrong class's score less the true class's, else -inf. Shape (n_classes, n)."""
         ratios = (
             np.vstack([np.zeros(len(scores)), scores.T])
             if scores.shape[1] == 1
