@@ -1,0 +1,100 @@
+"""The engine alone: distance from the floor, threads, growth with the rows, and memory.
+
+    python benchmarks/engine.py [--data FOLDER] [--huge]
+
+The floor of a fit is its histogram additions times the cost of one, which is measured on
+histograms that fit the fastest cache. `--huge` adds 10,000,000 rows, and needs about 8 GB.
+"""
+
+import argparse
+import time
+from unittest.mock import patch
+
+import numpy as np
+from speed import DATA_SETS, SYNTHETIC, alone, make_data, memory, start_peak, timed
+
+from certboost import BoostClassifier
+from certboost._kernels import histograms
+from certboost._training.histograms import Histograms
+
+MODES = {"exact": "auto", "255 bins": 255}
+
+
+def cost_of_an_addition():
+    rng, n, width = np.random.default_rng(0), 2000, 16
+    codes = rng.integers(255, size=(1, n, width), dtype=np.uint8)
+    rows = np.arange(n, dtype=np.uint32), np.ones((1, n), np.int64)
+    work = np.zeros((1, 264 * width), np.int64), np.tile([0, 0, n, 0, 0], (100, 1))
+    starts, nothing = 264 * np.arange(width + 1, dtype=np.uint32), np.zeros((0, 3), np.int64)
+    seconds, _ = timed(histograms.add_dense, codes, starts, 0, 1, *rows, *work, nothing)
+    return seconds / (100 * n * width)
+
+
+def count_additions(model, X, y):
+    """All additions, and the share of the rows that an average round touches."""
+    counts, run = [], Histograms._run
+
+    def counting(self, forest, jobs, *rest):
+        n_rows = (jobs[:, 2] - jobs[:, 1]).sum()
+        counts.append((n_rows * self._layout.cells_per_row, n_rows / len(y)))
+        run(self, forest, jobs, *rest)
+
+    with patch.object(Histograms, "_run", counting):
+        model.fit(X, y)
+    return np.sum(counts, axis=0)[0], np.mean(counts, axis=0)[1]
+
+
+def floors(folder):
+    cost = cost_of_an_addition()
+    print(f"One addition costs {cost * 1e9:.2f} ns.\n")
+    print("| Data | Rows touched | Floor (s) | Exact, over the floor | 255 bins, over the floor |")
+    print("|---|---|---|---|---|")
+    for name in DATA_SETS if folder else SYNTHETIC:
+        X, _, y, _ = make_data(name, folder)
+        ratios = []
+        for max_bins in MODES.values():
+            model = BoostClassifier(n_estimators=500, max_bins=max_bins, n_jobs=1)
+            additions, share = count_additions(model, X, y)
+            ratios.append(f"{timed(model.fit, X, y)[0] / (additions * cost):.1f}×")
+        print(
+            f"| {name} | {share:.0%} | {additions * cost:.3f} | {' | '.join(ratios)} |", flush=True
+        )
+
+
+def noisy_rows(n):
+    """28 Gaussian columns, and labels that depend on 14 of them. Made without large temporaries."""
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((n, 28))
+    signal = X[:, :12] @ np.linspace(-1, 1, 12) + X[:, 12] ** 2 - np.abs(X[:, 13])
+    return X, signal + rng.logistic(size=n) > 0
+
+
+def fit_once(n, max_bins, threads):
+    X, y = noisy_rows(n)
+    model = BoostClassifier(n_estimators=500, max_bins=max_bins, n_jobs=threads)
+    model.fit(X[:210_000], y[:210_000])
+    before, start = start_peak(), time.perf_counter()
+    model.fit(X, y)
+    seconds, peak = time.perf_counter() - start, memory("VmHWM") - before
+    if n <= 10**6:
+        seconds = np.median([seconds, *(timed(model.fit, X, y)[0] for _ in range(2))])
+    return seconds, peak * 2**20 / X.nbytes
+
+
+def growth(sizes):
+    print("\n| Rows × 28 | Splits | One thread (s) | Two (s) | Gain | Extra memory over input |")
+    print("|---|---|---|---|---|---|")
+    for n in sizes:
+        for name, max_bins in MODES.items():
+            (one, low), (two, high) = (alone(fit_once, n, max_bins, threads) for threads in (1, 2))
+            figures = f"{one:.2f} | {two:.2f} | {one / two:.2f}× | {max(low, high):.2f}"
+            print(f"| {n:,} | {name} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", help="a folder with spambase.csv, magic.csv and adult.csv")
+    parser.add_argument("--huge", action="store_true")
+    options = parser.parse_args()
+    floors(options.data)
+    growth([10**5, 10**6] + [10**7] * options.huge)
