@@ -74,6 +74,11 @@ class Votes:
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+        if self.depth == 1 and (self.max_leaves or 2) > 2:
+            raise InputError(
+                f"max_leaves={self.max_leaves} describes trees, but depth=1 would pay for stumps "
+                "only. Give depth too: if it was not limited, it is max_leaves - 1."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -213,3 +213,8 @@ def test_the_price_of_cuts(description, size, rows_each):
 def test_log_choose_is_just_above_the_truth(a, b):
     exact = math.log(math.comb(a, b))
     assert exact <= log_choose(math.log(a), b) < exact + 1e-8
+
+
+def test_trees_are_never_priced_as_stumps():
+    with pytest.raises(InputError, match="Give depth too"):
+        Votes(cuts="pilot", n_features=5, n_cuts=50, max_leaves=8)

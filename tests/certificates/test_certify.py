@@ -124,14 +124,14 @@ def test_cutoffs_from_the_rows_count_only_rows_above_them_and_use_a_band():
     scores = scores.round(1) + 0.05
     certificate = certify_scores(scores, y, max_answer_error=0.05, n_candidates=4)
     _, error, share, *_ = certificate.claims
-    setter = np.nextafter(certificate.answer_cutoff, 0)
-    assert setter in abs(scores)
+    setter = abs(scores)[abs(scores) < certificate.answer_cutoff].max()
+    assert certificate.answer_cutoff == pytest.approx(setter, rel=1e-5)
     assert error.n == share.count == np.sum(abs(scores) > setter)
     assert error.bound == pytest.approx(exact(error, 4 * 78), rel=1e-9)
     assert error.bound <= 0.05
     # At this size, the band is the union over all 6,000 ranks.
     assert share.bound == pytest.approx(exact(share, 4 * 6000), rel=1e-9)
-    assert f"above {float(setter)!r}" in str(certificate)
+    assert f"at least {certificate.answer_cutoff!r}," in str(certificate)
 
 
 def test_with_no_safe_cutoff_nothing_is_answered():
@@ -336,3 +336,21 @@ def test_answering_takes_no_doubtful_lead():
     assert not certificate.answers([np.nan]).any()
     with pytest.raises(InputError, match="never negative"):
         certificate.answers([-3.0])
+
+
+@pytest.mark.parametrize("tied", [0.0, 1e-3, 0.7, 123.456])
+def test_rows_tied_under_the_cutoff_stay_unanswered_when_their_last_digits_change(tied):
+    scores = np.float32([tied] * 500 + [200] * 500)
+    certificate = certify_scores(scores, [0, 1] * 250 + [1] * 500, max_answer_error=0.05)
+    counted = np.arange(1000) >= 500
+    assert certificate.claims[1].n == 500
+    assert np.array_equal(scores >= certificate.answer_cutoff, counted)  # Compared in 32 bits.
+    for leads in (np.nextafter(scores, np.inf), scores.astype(float) + 1e-13):
+        assert np.array_equal(certificate.answers(leads), counted)
+
+
+@pytest.mark.parametrize("cutoff", [0.3, 0.7])
+def test_a_32_bit_score_that_spells_the_cutoff_is_on_it(cutoff):
+    scores = np.full((100, 2), [cutoff, 0.9], np.float32)
+    assert certify_scores(scores[:, 0], [0, 1] * 50, cutoff=cutoff).n_errors == 100
+    assert certify_scores(scores, [1] * 100, cutoff=cutoff).selected == 1

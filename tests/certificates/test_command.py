@@ -147,3 +147,18 @@ def test_saved_models_share_a_ledger(models):
     bound = parsed("large.json --data fresh.csv --ledger ledger.json")["error_bound"]
     count = models["large.json"]
     assert bound == pytest.approx(beta.isf(0.05 / 12, count + 1, 400 - count))
+
+
+def test_a_model_fitted_to_groups_is_not_certified_as_if_it_had_none():
+    x = np.random.default_rng(0).normal(size=600)
+    table = pd.DataFrame({"x": x, "farm": np.arange(600) // 3, "y": x > 0})
+    table[:300].to_csv("old.csv", index=False)
+    fit = "fit old.csv --target y --group farm -o m.json --algorithm discrete --rounds 3 --depth 1"
+    assert CliRunner().invoke(main, fit.split()).exit_code == 0
+    table[300:].to_csv("new.csv", index=False)
+    assert "--group" in run("m.json --data new.csv", 1).stderr
+    assert parsed("m.json --data new.csv --group farm")["n"] == 100
+    table[300::3].to_csv("new.csv", index=False)
+    assert "groups" not in run("m.json --data new.csv").stderr
+    table[300:].drop(columns="farm").to_csv("new.csv", index=False)
+    assert "fitted to rows in groups" in run("m.json --data new.csv").stderr

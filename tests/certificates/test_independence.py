@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, random_array
 
 from certboost import CertboostWarning, certify
 from certboost._certification.independence import warn_of_dependence
@@ -67,3 +67,27 @@ def test_other_columns_do_not():
 )
 def test_rows_that_only_another_library_can_read_pass(rows):
     assert warn_of_dependence(rows, [0, 1]) == ()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_zeros_and_caps_that_tie_by_chance_never_warn(seed):
+    rng, y = np.random.default_rng(seed), measurements(300)[1]
+    cells = random_array((300, 3), density=0.5, random_state=seed).tocsr()
+    whole_rows = rng.normal(size=(300, 3)) * (rng.random((300, 1)) < 0.6)
+    with_levels = np.column_stack([whole_rows, rng.integers(6, size=300)])
+    for X in (
+        cells,
+        cells.toarray(),
+        whole_rows,
+        with_levels,
+        rng.normal(size=(300, 2)).clip(0, 2),
+    ):
+        assert not warn_of_dependence(X, y)
+        assert not warn_of_dependence(X, np.zeros(300))
+
+
+def test_an_oversampled_rare_class_warns():
+    X, _ = measurements()
+    rows = np.append(np.arange(400), np.random.default_rng(1).integers(15, size=370))
+    with pytest.warns(CertboostWarning, match="370 of the 770 rows repeat"):
+        warn_of_dependence(X[rows], rows < 15)

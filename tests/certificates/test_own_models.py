@@ -11,7 +11,15 @@ from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from certboost import BoostClassifier, CertifiedClassifier, Holdout, InputError, Refused, certify
+from certboost import (
+    BoostClassifier,
+    CertboostWarning,
+    CertifiedClassifier,
+    Holdout,
+    InputError,
+    Refused,
+    certify,
+)
 
 X, CODES = make_classification(1200, 5, flip_y=0.1, random_state=0)
 Y = CODES + 1
@@ -101,3 +109,33 @@ def test_a_ledger_charges_for_a_refusal_but_not_for_missing_columns(tmp_path):
     assert not any(map(str.isdigit, str(refusal.value)))
     looks = json.loads((tmp_path / "ledger").read_text())["looks"]
     assert [look["kind"] for look in looks] == ["refusal"]
+
+
+class Cautious(BoostClassifier):
+    def predict(self, X):
+        return self.classes_[(self.decision_function(X) > 1e9).astype(int)]
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, CertifiedClassifier])
+def test_a_subclass_is_certified_by_its_own_predict(wrap, tmp_path):
+    model = CertifiedClassifier(wrap(Cautious(n_estimators=5)), random_state=0).fit(X[OLD], Y[OLD])
+    assert set(model.predict(X)) == {1}
+    assert model.certificate_.observed_error > 0.4
+    assert model.certificate_.model_hash is None
+    assert certify(model, X[NEW], Y[NEW]).model_hash is None
+    with pytest.raises(InputError, match="own learners"):
+        model.save(tmp_path / "model.json")
+    with pytest.raises(Refused, match="training rows"):
+        certify(model, X[OLD], Y[OLD])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_model_fitted_to_groups_warns_when_fresh_rows_have_none():
+    groups = np.arange(600) // 3
+    model = CertifiedClassifier(BoostClassifier(n_estimators=5), random_state=0)
+    model.fit(X[OLD], Y[OLD], groups)
+    assert not certify(model, X[NEW], Y[NEW], groups=groups).notes
+    with pytest.warns(CertboostWarning, match="fitted to rows in groups"):
+        assert "in groups" in certify(model, X[NEW], Y[NEW]).notes[-1]
+    with pytest.warns(CertboostWarning, match="fitted to rows in groups"):
+        Holdout(X[NEW], Y[NEW]).meets(model, 0.5)

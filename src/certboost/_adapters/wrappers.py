@@ -15,7 +15,21 @@ def is_a(model: Any, library: str, *names: str) -> bool:
 
 
 def own_model(model: Any) -> Model | None:
-    """The certboost model that `model` is or holds, if it is one of ours."""
+    """The certboost model whose predictions are exactly `model`'s, if there is one.
+
+    A subclass or a wrapper with a `predict` of its own holds such a model, but is another function.
+    """
+    while is_a(model, "certboost", "CertifiedClassifier") and _predicts_as_ours(model):
+        model = getattr(model, "estimator_", None)
+    return _held_model(model) if isinstance(model, Model) or _predicts_as_ours(model) else None
+
+
+def _predicts_as_ours(model: Any) -> bool:
+    predict = getattr(model, "predict", None)
+    return str(getattr(predict, "__module__", "")).partition(".")[0] == "certboost"
+
+
+def _held_model(model: Any) -> Model | None:
     held = model if isinstance(model, Model) else getattr(model, "model_", None)
     return held if isinstance(held, Model) else None
 
@@ -52,7 +66,7 @@ def thresholded(wrapper: Any) -> Any:
 def own_parts(model: Any) -> Iterator[tuple[list[Any], Model]]:
     """Each certboost model inside `model`, after the transformers that feed it."""
     transformers, final = unwrap(model)
-    if own := own_model(final):
+    if own := _held_model(final):
         yield transformers, own
     for member in _members(final):
         for inner_transformers, part in own_parts(member):

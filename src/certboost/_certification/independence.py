@@ -2,11 +2,13 @@
 
 import re
 import warnings
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from certboost._arrays import Ints
+from certboost._certification.certificate import Certificate
 from certboost._certification.fingerprints import cell_hashes, open_rows, row_hashes
 from certboost._errors import CertboostWarning, InputError
 from certboost._schema import as_labels, take_rows
@@ -24,6 +26,8 @@ _MIN_REPEATS, _MIN_SHARE = 10, 0.1
 # A column with fewer values is more likely a category than a subject's ID or a measurement.
 _MIN_VALUES = 20
 _MAX_COLUMNS = 200
+# Measured columns often have a few special values, such as 0 or a cap, and those tie by chance.
+_FEW = 3
 
 
 def group_codes(groups: Any, n_rows: int) -> Ints:
@@ -57,6 +61,18 @@ def warn_of_dependence(X: Any, y: Any) -> tuple[str, ...]:
     return signs
 
 
+def warn_of_lost_groups(earlier: Iterable[Certificate | None]) -> tuple[str, ...]:
+    """For rows without groups: warn if a model's `earlier` certificate needed them."""
+    if not any(certificate and certificate.n_errors is None for certificate in earlier):
+        return ()
+    sign = (
+        "The model was fitted to rows in groups, and these rows were given none. Unless each row "
+        "is a subject of its own, the bound is too low: certify with groups (--group)."
+    )
+    warnings.warn(sign, CertboostWarning, stacklevel=3)
+    return (sign,)
+
+
 def is_id_name(name: str) -> bool:
     return bool(_ID_NAME.search(name))
 
@@ -87,7 +103,9 @@ def _copied_rows(source: Source, labels: Any) -> str | None:
     n_repeats = len(hashes) - len(first)
     if not _is_many(n_repeats, len(hashes)):
         return None
-    if not (_too_regular(copies) or _finely_measured(source, first)):
+    if not (
+        _too_regular(copies) or _is_many(_measured_repeats(source, first, copies), len(hashes))
+    ):
         return None
     return (
         f"{n_repeats:,} of the {len(hashes):,} rows repeat another row, in a way that chance "
@@ -113,13 +131,20 @@ def _too_regular(copies: Ints) -> bool:
     return bool(np.any(low[k] ** 2 > high[k - 1] * high[k + 1] * np.sqrt((k + 1) / k)))
 
 
-def _finely_measured(source: Source, distinct_rows: Ints) -> bool:
-    """Whether two columns each tell most distinct rows apart, so that chance ties are rare."""
+def _measured_repeats(source: Source, distinct_rows: Ints, copies: Ints) -> int:
+    """The repeats of rows that have rare values in two columns that each tell most rows apart."""
+    n_rare = np.zeros(len(distinct_rows), np.intp)
+    for cells in _columns(source, distinct_rows):
+        _, which, sharing = np.unique(cells, return_inverse=True, return_counts=True)
+        if len(sharing) >= max(_MIN_VALUES, len(distinct_rows) / 2):
+            n_rare += sharing[which] <= _FEW
+    # A row that is all zeros, or else has none, holds rare values too: leave the commonest out.
+    return int(np.sort(copies[n_rare >= 2] - 1)[:-_FEW].sum())
+
+
+def _columns(source: Source, rows: Ints) -> Iterator[Any]:
     if is_sparse(source.matrix):
-        columns = take_rows(source.matrix, distinct_rows).tocsc()
+        columns = take_rows(source.matrix, rows).tocsc()
         fullest = np.argsort(np.diff(columns.indptr))[-_MAX_COLUMNS:]
-        sizes = [len(np.unique(columns[:, [j]].data)) for j in fullest]
-    else:
-        width = min(source.shape[1], _MAX_COLUMNS)
-        sizes = [len(np.unique(cell_hashes(source.column(j)))) for j in range(width)]
-    return sum(size >= max(_MIN_VALUES, len(distinct_rows) / 2) for size in sizes) >= 2
+        return (columns[:, [j]].toarray()[:, 0] for j in fullest)
+    return (cell_hashes(source.column(j))[rows] for j in range(min(source.shape[1], _MAX_COLUMNS)))

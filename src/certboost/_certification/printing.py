@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import textwrap
 from html import escape
 from typing import TYPE_CHECKING
@@ -164,11 +163,8 @@ def _answering(certificate: Certificate) -> list[str]:
         return [f"No cut-off could be certified for an error of {target}: answer no rows."]
     if certificate.answer_cutoff == 0:
         return ["Answer every row: the target is met without abstaining."]
-    # The two rules are the same, and one of them is usually shorter to write.
-    cutoff = certificate.answer_cutoff
-    rule = min(f"at least {cutoff!r}", f"above {math.nextafter(cutoff, 0)!r}", key=len)
     return [
-        f"Answer a row when its lead is {rule}, else abstain.",
+        f"Answer a row when its lead is at least {certificate.answer_cutoff!r}, else abstain.",
         f"The lead is {certificate.lead}.",
     ]
 

@@ -10,7 +10,8 @@ where look j could have been answered in a_j ways. The shares of all histories s
 A refusal is an answer too. Counting it in every a_j would tax every look, so it is paid from the
 shares of the looks after `MAX_LOOKS`, which are never given. Each of the two kinds of refusal
 counts as one of `REFUSAL_ANSWERS`, and so multiplies the total share of the longer histories by at
-most 1 + 2 / REFUSAL_ANSWERS. Summed over k ≤ `MAX_LOOKS`, the total stays below δ.
+most 1 + 2 / REFUSAL_ANSWERS. Summed over k ≤ `MAX_LOOKS`, that adds under 8.2e-5 δ, and the
+looks that are never given leave δ / (`MAX_LOOKS` + 1).
 """
 
 import math

@@ -11,6 +11,9 @@ from certboost._errors import InputError, Refused
 from certboost._evidence import ROWS, check_choice, check_share, check_whole
 
 _MAX_CUTOFFS = 100
+# Many rows may share a lead, and its last digits change with the batch, or in 32-bit arithmetic.
+# A cut-off any closer would let all those rows through in use, although none of them was counted.
+_RELATIVE_GAP, _ABSOLUTE_GAP = 2e-6, 1e-12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,8 +91,9 @@ def cutoffs_from(leads: Floats, n_held_out: int) -> tuple[float, ...]:
     n_cutoffs = count_cutoffs(n_held_out)
     ranks = np.arange(1, n_cutoffs) * len(leads) // n_cutoffs
     # A row is answered at or above its cut-off, so the row that sets one is never answered.
-    above = np.nextafter(np.sort(np.asarray(leads, np.float64))[ranks], np.inf)
-    return (0.0, *np.unique(above).tolist())
+    setters = np.sort(np.asarray(leads, np.float64))[ranks].tolist()
+    above = {float(f"{lead * (1 + _RELATIVE_GAP) + _ABSOLUTE_GAP:.7g}") for lead in setters}
+    return (0.0, *sorted(above))
 
 
 def count_cutoffs(n_held_out: int) -> int:

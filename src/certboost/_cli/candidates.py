@@ -7,7 +7,11 @@ from typing import Any
 import click
 import numpy as np
 
-from certboost._certification.independence import is_id_name, warn_of_dependence
+from certboost._certification.independence import (
+    is_id_name,
+    warn_of_dependence,
+    warn_of_lost_groups,
+)
 from certboost._cli.tables import (
     Choices,
     Labelled,
@@ -16,8 +20,8 @@ from certboost._cli.tables import (
     read_data,
     read_labelled,
 )
-from certboost._errors import InputError
-from certboost._formats.model_file import read_model
+from certboost._errors import InputError, Refused
+from certboost._formats.model_file import SavedModel, read_model
 from certboost._formats.table import Reading
 from certboost._model import Model
 from certboost._schema import TextTable
@@ -39,14 +43,18 @@ class Selection:
 def read_models(
     paths: Sequence[str], data: str, reading: Reading, selection: Selection
 ) -> tuple[dict[str, Model], Labelled]:
-    models = {path: read_model(path).model for path in paths}
+    files = {path: read_model(path) for path in paths}
+    models = {path: saved.model for path, saved in files.items()}
     schemas = [model.schema for model in models.values()]
     if selection.target is None and len({schema.target for schema in schemas}) > 1:
         raise InputError("The models were trained on different targets. Name one with --target.")
     # Each model adds its own marks for a missing value, which must not reach the others.
     shared = tuple(m for m in schemas[0].missing if all(m in s.missing for s in schemas))
     schema = replace(schemas[0], missing=shared)
-    return models, read_labelled(data, reading, schema, selection.target, selection.group)
+    rows = read_labelled(data, reading, schema, selection.target, selection.group)
+    if rows.groups is None:
+        warn_of_lost_groups([s.certificate for s in files.values() if not _is_single(s, rows.X)])
+    return models, rows
 
 
 def read_columns(
@@ -76,6 +84,20 @@ def spelled_as_label(text: str, labels: Any) -> Any:
 def warn_of_ids(rows: Labelled) -> tuple[str, ...]:
     """Scores often tie, so in a file of them only an ID can speak against independence."""
     return () if rows.groups is not None else warn_of_dependence(rows.X, None)
+
+
+def _is_single(saved: SavedModel, table: TextTable) -> bool:
+    """Whether the model's own column of groups shows one row for each. More are refused."""
+    name = saved.origin.group if saved.origin else None
+    if name is None or name not in table.columns:
+        return False
+    if (n_groups := len(table.column(name).distinct()[0])) < len(table):
+        raise Refused(
+            f"The model was fitted with {quote(name)} as its groups, and these {len(table):,} rows "
+            f"have {n_groups:,} of them, so the rows are not independent. Pass that column as "
+            "--group, or keep one random row of each group."
+        )
+    return True
 
 
 def _candidate_names(table: TextTable, use: Sequence[str]) -> list[str]:

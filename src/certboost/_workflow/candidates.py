@@ -12,6 +12,7 @@ import numpy as np
 from certboost._adapters import Readout, index_labels, own_model, plain_labels, read_out
 from certboost._adapters.wrappers import unwrap
 from certboost._arrays import Bools, Floats, Ints
+from certboost._certification.certificate import Certificate
 from certboost._certification.terms import Terms
 from certboost._errors import CertboostWarning, InputError, Refused
 from certboost._schema import as_labels, count_rows
@@ -53,6 +54,11 @@ def name_models(models: Any) -> list[tuple[str | None, Any]]:
     return named
 
 
+def earlier_certificates(named: list[tuple[str | None, Any]]) -> list[Certificate]:
+    held = (getattr(model, "certificate_", None) for _, model in named)
+    return [certificate for certificate in held if isinstance(certificate, Certificate)]
+
+
 def checked_labels(y: Any, X: Any) -> Any:
     labels, n_rows = as_labels(y), count_rows(X)
     if n_rows != len(labels):
@@ -86,10 +92,8 @@ def best_scores(
     classes, y = _two_classes(labels, pos_label)
     cut, theta = _checked_cutoff(columns, cutoff), _lowest_threshold(terms) or 0.0
     signs = (2.0 * y - 1)[:, None]
-    position = columns.least(
-        lambda block, rows: (block.astype(np.float64) - cut) * signs[rows] <= theta, groups
-    )
-    ahead = columns.values[:, position].astype(np.float64) - cut
+    position = columns.least(lambda block, rows: _above(block, cut) * signs[rows] <= theta, groups)
+    ahead = _above(columns.values[:, position], cut)
     predicted = np.where(ahead == 0, -1, ahead > 0)
     lead = f"|score - {cut!r}|" if cut else "|score|"
     note = f"The certified rule predicts {classes[1]!r} for a score above {cut!r}."
@@ -204,6 +208,12 @@ def run_model(
     if own and not transformers:
         return Winner(position, name, readout, y, own.digest, checked, ())
     return Winner(position, name, readout, y, None, checked)
+
+
+def _above(scores: Any, cut: float) -> Floats:
+    """How far each score is above the cut-off. A 32-bit 0.3 is on 0.3, as it is for its user."""
+    with np.errstate(over="ignore"):
+        return np.where(scores == cut, 0.0, scores.astype(np.float64) - cut)
 
 
 def _row_weights(groups: Ints | None, n_rows: int) -> Floats:

@@ -8,7 +8,11 @@ from certboost._adapters import check_model
 from certboost._arrays import Ints
 from certboost._certification.certificate import Certificate
 from certboost._certification.held_out import Tally, Terms, certify_tally, tally_rows
-from certboost._certification.independence import group_codes, warn_of_dependence
+from certboost._certification.independence import (
+    group_codes,
+    warn_of_dependence,
+    warn_of_lost_groups,
+)
 from certboost._errors import InputError
 from certboost._evidence import check_whole
 from certboost._workflow.candidates import (
@@ -18,6 +22,7 @@ from certboost._workflow.candidates import (
     best_predictions,
     best_scores,
     checked_labels,
+    earlier_certificates,
     name_models,
 )
 
@@ -105,7 +110,9 @@ def certify(
     labels = checked_labels(y, X)
     codes = _checked_groups(groups, len(labels), terms)
     certificate = _issue(best_model(named, X, labels, terms, codes), len(named), terms, codes)
-    signs = warn_of_dependence(X, labels) if groups is None else ()
+    if groups is not None:
+        return certificate
+    signs = warn_of_dependence(X, labels) + warn_of_lost_groups(earlier_certificates(named))
     return replace(certificate, notes=certificate.notes + signs)
 
 

@@ -6,11 +6,18 @@ from typing import Any
 
 from certboost._adapters import check_model, own_model
 from certboost._certification.certificate import Certificate
+from certboost._certification.independence import warn_of_lost_groups
 from certboost._certification.terms import Terms
 from certboost._errors import InputError, Refused
 from certboost._evidence import check_share
 from certboost._schema import take_rows
-from certboost._workflow.candidates import Winner, best_model, checked_labels, name_models
+from certboost._workflow.candidates import (
+    Winner,
+    best_model,
+    checked_labels,
+    earlier_certificates,
+    name_models,
+)
 from certboost._workflow.looks import Looks
 
 ONE_MODEL = "A pass-or-fail look is about one model. Take a look for each."
@@ -91,6 +98,7 @@ class Holdout:
             check_model(model)
             if own := own_model(model):  # Missing columns show without any row, and so are free.
                 own.schema.encode(take_rows(self._X, slice(0)))
+        warn_of_lost_groups(earlier_certificates(named))
         try:
             with warnings.catch_warnings(action="ignore"):
                 return best_model(named, self._X, self._labels, Terms(), None)
