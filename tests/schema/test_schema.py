@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 import tracemalloc
+import types
 
 import msgspec
 import numpy as np
@@ -13,7 +14,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
-from certboost import CertboostWarning, InputError, _limits
+from certboost import BoostClassifier, CertboostWarning, InputError, _limits
 from certboost._schema import Feature, Schema, as_labels, count_rows, learn_schema, take_rows
 
 NAN = np.nan
@@ -246,3 +247,9 @@ def test_limits_on_levels_and_classes():
         learn_schema(X, X[:, 0] % 2, categorical=[0])
     with pytest.raises(InputError, match="1,001 classes"):
         learn_schema(X, X[:, 0] % (_limits.MAX_CLASSES + 1))
+
+
+def test_rows_are_read_while_another_thread_is_still_importing_polars(monkeypatch):
+    monkeypatch.setitem(sys.modules, "polars", types.ModuleType("polars"))
+    model = BoostClassifier().fit(np.array([[0.0], [1.0]]), [0, 1])
+    assert model.predict(np.array([[1.0], [0.0]])).tolist() == [1, 0]

@@ -44,7 +44,8 @@ class Coded:
 
 def is_instance(value: Any, module: str, name: str) -> bool:
     """Whether `value` is a `module.name`, without importing the module to find out."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+    # Another thread may be half-way through importing it, and then `value` is none of its own.
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def is_missing(value: Any) -> bool:

@@ -27,7 +27,7 @@ def as_labels(y: Any) -> Any:
         exceptions = sys.modules.get("sklearn.exceptions")
         warnings.warn(
             "A column-vector y was passed when a 1d array was expected. Pass y.ravel() instead.",
-            exceptions.DataConversionWarning if exceptions else CertboostWarning,
+            getattr(exceptions, "DataConversionWarning", CertboostWarning),
             stacklevel=3,
         )
         labels = labels[:, 0]
