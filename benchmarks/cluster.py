@@ -118,12 +118,12 @@ def main():
     parser.add_argument("what", choices=["capacity", "rounds"])
     parser.add_argument("--rows", type=int, nargs="+")
     parser.add_argument("--workers", type=int)
-    parser.add_argument("--limit", type=int, default=1000, help="each worker's memory, in MB")
+    parser.add_argument("--limit", type=int, default=700, help="each worker's memory, in MB")
     given = parser.parse_args()
     if given.what == "capacity":
-        capacity(given.rows or [1_500_000, 6_000_000, 24_000_000], given.workers or 4, given.limit)
+        capacity(given.rows or [1_000_000, 3_000_000, 10_000_000], given.workers or 4, given.limit)
     else:
-        rounds(given.rows or [10_000, 1_000_000, 4_000_000], given.workers or 2)
+        rounds(given.rows or [10_000, 300_000, 3_000_000], given.workers or 2)
 
 
 if __name__ == "__main__":

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from certboost import BoostClassifier, CertifiedClassifier
+from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier
 from certboost._cli import main
 from certboost._formats.model_file import read_model
-from certboost.dask import _crew
+from certboost.dask import _crew, certify
 from tests.dask.comparing import apart, assert_same_trees
 
 TREES = "--algorithm real --rounds 4 --depth 2"
@@ -138,3 +138,15 @@ def test_bad_input_is_turned_away_before_a_cluster_starts(folder, loans, line, s
     result = run(f"fit --target repaid -o m.json {line}")
     assert message in result.stderr
     assert (result.exit_code, "Starting" in result.stderr) == (status, False)
+
+
+def test_a_model_of_grouped_rows_is_not_certified_on_single_rows_in_silence(on, client, loans):
+    X, y = loans.drop(columns="repaid")[:2200], loans.repaid[:2200]
+    model = CertifiedClassifier(BoostClassifier(n_estimators=3), random_state=0)
+    model.fit(X, y, groups=np.arange(len(y)) // 4).save("grouped.json")
+    result = run(f"certify grouped.json --data fresh --target repaid --json {on}")
+    assert "fitted to rows in groups" in result.stderr
+    assert "keep one random row of each group" in json.loads(result.stdout)["notes"][-1]
+    fresh = dd.from_pandas(loans[2200:], npartitions=2)
+    with pytest.warns(CertboostWarning, match="fitted to rows in groups"):
+        certify(model, fresh.drop(columns="repaid"), fresh.repaid, client=client)

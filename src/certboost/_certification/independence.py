@@ -61,13 +61,15 @@ def warn_of_dependence(X: Any, y: Any) -> tuple[str, ...]:
     return signs
 
 
-def warn_of_lost_groups(earlier: Iterable[Certificate | None]) -> tuple[str, ...]:
+def warn_of_lost_groups(
+    earlier: Iterable[Certificate | None], remedy: str = "certify with groups (--group)"
+) -> tuple[str, ...]:
     """For rows without groups: warn if a model's `earlier` certificate needed them."""
     if not any(certificate and certificate.n_errors is None for certificate in earlier):
         return ()
     sign = (
         "The model was fitted to rows in groups, and these rows were given none. Unless each row "
-        "is a subject of its own, the bound is too low: certify with groups (--group)."
+        f"is a subject of its own, the bound is too low: {remedy}."
     )
     warnings.warn(sign, CertboostWarning, stacklevel=3)
     return (sign,)

@@ -211,8 +211,10 @@ def certify_folder(
     folder = where.open(data, reading)
     from certboost.dask._certifying import Candidates
 
-    models = {path: read_model(path).model for path in paths}
-    candidates, schemas = Candidates(models, **claims), [model.schema for model in models.values()]
+    files = {path: read_model(path) for path in paths}
+    models = {path: saved.model for path, saved in files.items()}
+    candidates = Candidates(models, [saved.certificate for saved in files.values()], **claims)
+    schemas = [model.schema for model in models.values()]
     targets = {target} if target else {schema.target for schema in schemas}
     if len(targets) > 1 or None in targets:
         raise InputError("The models do not record one target's name. Give it with --target.")
@@ -273,8 +275,8 @@ def predict_folder(
 def _render_part(
     score: Scorer, render: Renderer, schema: Schema, cuts: tuple[float, ...], part: Any
 ) -> tuple[bytes, bytes, Profile]:
-    columns, *scored = score(part.X)
-    profile = profile_rows(schema, *scored, cuts=cuts)
+    columns, table, encoded, scores = score(part.X)
+    profile = profile_rows(schema, table, encoded, scores, cuts=cuts)
     return render(columns), render({name: [] for name in columns}), profile
 
 

@@ -9,8 +9,9 @@ from typing import Any, Literal
 from certboost._arrays import Ints
 from certboost._certification.certificate import Certificate
 from certboost._certification.held_out import Tally, Terms, tally_rows
+from certboost._certification.independence import warn_of_lost_groups
 from certboost._errors import InputError, Refused
-from certboost._workflow.candidates import Winner, name_models, run_model
+from certboost._workflow.candidates import Winner, earlier_certificates, name_models, run_model
 from certboost._workflow.certify import issue_tally, paid_for
 from certboost._workflow.freshness import hashed_parts, refuse_overlap
 from certboost.dask._collections import partitions_of
@@ -62,13 +63,15 @@ def certify(
     >>> from sklearn.dummy import DummyClassifier
     >>> model = DummyClassifier().fit([[0], [0], [0]], [False, False, True])
     >>> X = da.arange(100, chunks=25)[:, None]
-    >>> with Client(processes=False, host="127.0.0.1", dashboard_address=None):
+    >>> with Client(processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None):
     ...     certificate = certify(model, X, X[:, 0] < 8)
     >>> certificate.n_errors, round(certificate.error_bound, 4)
     (8, 0.1397)
     """
     claims = {"delta": delta, "rows": rows, "per_class": per_class, **unsupported}
-    candidates = Candidates(models, n_candidates, margin_thresholds=margin_thresholds, **claims)
+    candidates = Candidates(
+        models, n_candidates=n_candidates, margin_thresholds=margin_thresholds, **claims
+    )
     return candidates.certify(partitions_of(client, X, y))
 
 
@@ -91,13 +94,25 @@ class _Run:
 
 
 class Candidates:
-    """Models and the claims to make about the best, checked before any row is read."""
+    """Models and the claims to make about the best, checked before any row is read.
+
+    `saved` are the certificates that stood beside the models in their files.
+    """
 
     def __init__(
-        self, models: Any, n_candidates: int | None, groups: Any = None, **claims: Any
+        self,
+        models: Any,
+        saved: Sequence[Certificate | None] = (),
+        /,
+        *,
+        n_candidates: int | None,
+        groups: Any = None,
+        **claims: Any,
     ) -> None:
         refuse_groups(groups)
-        self._named = [(name, for_workers(model)) for name, model in name_models(models)]
+        named = name_models(models)
+        self._earlier = [*saved, *earlier_certificates(named)]
+        self._named = [(name, for_workers(model)) for name, model in named]
         self._terms = terms = Terms(n_models=paid_for(len(self._named), n_candidates), **claims)
         if terms.margin_thresholds == "all":
             raise Refused(
@@ -126,9 +141,10 @@ class Candidates:
             refuse_overlap(hashed.overlap())
         best = min(runs, key=lambda run: run.n_losses)
         certificate = issue_tally(best.winner, best.tally, len(runs), self._terms)
-        return replace(
-            certificate, notes=certificate.notes + report_signs(signs, lengths, checksums)
+        notes = report_signs(signs, lengths, checksums) + warn_of_lost_groups(
+            self._earlier, "keep one random row of each group"
         )
+        return replace(certificate, notes=certificate.notes + notes)
 
 
 def _count(

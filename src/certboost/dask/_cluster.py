@@ -6,12 +6,12 @@ import time
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 
-from distributed import Client, Future, KilledWorker, get_client
+from distributed import Client, KilledWorker, get_client
 
 from certboost._errors import InputError
 
 # In seconds. The grace gives a killed worker's supervisor the time to start another.
-_POLL, _GRACE, _LONGEST_PAUSE = 0.25, 10.0, 120.0
+_POLL, _GRACE, _LONGEST_PAUSE = 0.25, 15.0, 120.0
 _MORE_MEMORY = "Add workers or memory, or make the partitions smaller."
 
 
@@ -46,7 +46,7 @@ class Cluster:
 
         return dict(self._wait(some))
 
-    def gather(self, futures: Sequence[Future], crew: Collection[str] = ()) -> list[Any]:
+    def gather(self, futures: Sequence[Any], crew: Collection[str] = ()) -> list[Any]:
         return list(self._wait(lambda: asyncio.gather(*futures), crew, futures))
 
     def ask(self, crew: Sequence[str], function: Callable[..., Any], *arguments: Any) -> list[Any]:
@@ -66,7 +66,7 @@ class Cluster:
         self,
         start: Callable[[], Awaitable[Any]],
         crew: Collection[str] = (),
-        futures: Sequence[Future] = (),
+        futures: Sequence[Any] = (),
     ) -> Any:
         async def watched() -> Any:
             call = asyncio.ensure_future(start())
@@ -96,7 +96,7 @@ class Cluster:
             self._check_scheduler()
             raise
 
-    async def _watch(self, crew: Collection[str], futures: Sequence[Future]) -> None:
+    async def _watch(self, crew: Collection[str], futures: Sequence[Any]) -> None:
         """Raise as soon as waiting has become pointless."""
         since, n_done = time.monotonic(), 0
         while True:
@@ -106,7 +106,8 @@ class Cluster:
             if any(address not in alive for address in crew):
                 raise WorkerLost
             # A worker pauses when its memory is nearly full, and then starts no task.
-            running = await self.client.scheduler.ncores_running() if futures else alive
+            scheduler: Any = self.client.scheduler
+            running = await scheduler.ncores_running() if futures else alive
             n_done, n_before = sum(future.done() for future in futures), n_done
             if n_done > n_before or 0 < len(running) >= len(alive):
                 since = time.monotonic()

@@ -121,7 +121,7 @@ class DaskBoostClassifier(_OnCluster, BoostClassifier):
     >>> import dask.array as da
     >>> from distributed import Client
     >>> X = da.arange(1000.0, chunks=250)[:, None]
-    >>> with Client(processes=False, host="127.0.0.1", dashboard_address=None):
+    >>> with Client(processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None):
     ...     model = DaskBoostClassifier(max_bins=10).fit(X, X[:, 0] >= 300)
     ...     int(model.predict(X).sum().compute())
     700
@@ -160,7 +160,7 @@ class DaskCertifiedClassifier(_OnCluster, CertifiedClassifier):
     >>> import dask.array as da
     >>> from distributed import Client
     >>> X = da.arange(1000.0, chunks=250)[:, None]
-    >>> with Client(processes=False, host="127.0.0.1", dashboard_address=None):
+    >>> with Client(processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None):
     ...     model = DaskCertifiedClassifier(random_state=0).fit(X, X[:, 0] >= 300)
     >>> model.certificate_.n, model.certificate_.error_bound < 0.05
     (300, True)
@@ -180,7 +180,7 @@ class DaskCertifiedClassifier(_OnCluster, CertifiedClassifier):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Seal, train and certify. `y` is partitioned as `X` is."""
         for name in FITTED:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         check_method(self.method, groups)
         terms = self._terms(None)
         learner = BoostClassifier() if self.estimator is None else self.estimator
@@ -200,7 +200,7 @@ class DaskCertifiedClassifier(_OnCluster, CertifiedClassifier):
         job = Job(learner, checkpoint)
         saved = job.fit_certified(partitions_of(client, X, y), terms, self.holdout, seed)
         assert saved.certificate is not None
-        return self._hold(BoostClassifier.from_model(saved.model), saved.certificate, saved, seed)
+        return self._hold(BoostClassifier._from_model(saved.model), saved.certificate, saved, seed)
 
     def answers(self, X: Any) -> Any:
         """Which rows the model answers, as `predict` gives labels."""

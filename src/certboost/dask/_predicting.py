@@ -44,7 +44,7 @@ def predict(model: Any, X: Any, *, method: str = "predict") -> da.Array:
     if not hasattr(model, method) or not hasattr(model, "classes_"):
         raise InputError(f"{type(model).__name__} must have classes_ and a {method} method.")
     classes = np.asarray(model.classes_)
-    dtype = {"predict": classes.dtype, "answers": bool}.get(method, np.float64)
+    dtype: Any = {"predict": classes.dtype, "answers": bool}.get(method, np.float64)
     by_class = "proba" in method or (method == "decision_function" and len(classes) > 2)
     nothing = np.empty((0, len(classes)) if by_class else 0, dtype)
     shared = delayed(model, f"certboost-model-{uuid.uuid4().hex}", traverse=False)

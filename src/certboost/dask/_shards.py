@@ -81,12 +81,12 @@ class _Collector(Searcher):
     """Keeps the histograms that it is asked to search."""
 
     in_parts = False
-    sums: Floats | None = None
+    sums: Any = None
 
     def prepare(self, forest: Forest, n_tasks: int) -> None:
         pass
 
-    def run(  # type: ignore[override]
+    def run(
         self, forest: Forest, histograms: Ints, scales: Floats, mass: float, tasks: Ints, *_: Any
     ) -> None:
         self.sums = histograms[tasks[:, 1]] * np.maximum(scales, LEAST_WEIGHT)[:, None]
@@ -109,19 +109,13 @@ class Shard:
         source = rows[np.argsort(y[rows].astype(np.uint16), kind="stable")]
         sizes = np.bincount(y[rows], minlength=n_classes)
         table = Table(X, source, bins.n_levels, None, Threads(), bins)
-        state = (None if values is None else values[source] for values in (weights, scores))
+        weights, scores = (None if own is None else own[source] for own in (weights, scores))
+        starts = np.append(0, sizes.cumsum())
         self._collector = _Collector(bins, settings, n_classes, 1.0)
-        self._rows = LocalRows(
-            table,
-            np.append(0, sizes.cumsum()),
-            settings,
-            Threads(),
-            *state,
-            searcher=self._collector,
-        )
+        self._rows = LocalRows(table, starts, settings, Threads(), weights, scores, self._collector)
         self._rule, self._planes = settings.rule, Planes(settings, n_classes)
         self._n_trees = self._rule.trees_per_round(n_classes)
-        self._absent = np.flatnonzero(sizes == 0) if self._planes.n_classes == n_classes else []
+        self._absent = np.flatnonzero((sizes == 0) & (self._planes.n_classes == n_classes))
         self._forest, self._n_slots = Forest(bins), int(bins.slot_starts[-1])
 
     def answer(self, request: Request) -> Reply:

@@ -229,9 +229,9 @@ def _with_all_levels(schema: Schema, sample: Any, partitions: Partitions, draw: 
             what = f"levels or more in column {spelling.quote(features[at].name)}"
             n_levels = len(rare[at]) + len(features[at].levels)
             check_limit(n_levels, MAX_LEVELS, what, "Merge its rare levels, or leave it out.")
-    for at, values in rare.items():
-        if values:
-            name, levels = features[at].name, np.array([*features[at].levels, *values], object)
+    for at, new in rare.items():
+        if new:
+            name, levels = features[at].name, np.array([*features[at].levels, *new], object)
             features[at] = Feature(
                 name, "category", Column(name, from_numpy(levels, name)).levels()
             )
