@@ -107,4 +107,4 @@ def from_trees(trees, features=("x0",), classes=(0, 1), missing=()):
     )
     features = tuple(Feature(f) if isinstance(f, str) else f for f in features)
     schema = Schema(features, classes, named=True, missing=missing)
-    return BoostClassifier.from_model(Model(schema, ensemble, History((), (), ""), {}))
+    return BoostClassifier._from_model(Model(schema, ensemble, History((), (), ""), {}))

@@ -221,7 +221,7 @@ class BoostClassifier(BoostedModel):
         return recorded
 
     @classmethod
-    def from_model(cls, model: Model) -> Self:
+    def _from_model(cls, model: Model) -> Self:
         settings = {name: value for name, value in model.settings.items() if name in _RECORDED}
         for name in "class_weight", "monotonic_cst":
             if isinstance(settings.get(name), dict):

@@ -134,7 +134,7 @@ class BoostClassifierCV(BoostedModel):
 
     @property
     def best_estimator_(self) -> BoostClassifier:
-        best = BoostClassifier.from_model(self._model)
+        best = BoostClassifier._from_model(self._model)
         best.n_jobs = self.n_jobs
         return best
 

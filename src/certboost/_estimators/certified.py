@@ -237,11 +237,11 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def scorecard(self) -> Any:
         """As `BoostClassifier.scorecard`."""
-        return BoostClassifier.from_model(self.saved_.model).scorecard()
+        return BoostClassifier._from_model(self.saved_.model).scorecard()
 
     def contributions(self, X: Any) -> Any:
         """As `BoostClassifier.contributions`."""
-        return BoostClassifier.from_model(self.saved_.model).contributions(X)
+        return BoostClassifier._from_model(self.saved_.model).contributions(X)
 
     def verify(self, X: Any, y: Any, groups: Any = None) -> None:
         """Count the certificate again from all the rows given to `fit`; `Refused` if it differs."""
@@ -295,7 +295,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             seed=seed,
             **screening.stump_settings(blank, self.method),
         )
-        return BoostClassifier.from_model(model), certificate
+        return BoostClassifier._from_model(model), certificate
 
     def _fit_sealed(
         self, blank: Any, X: Any, y: Any, groups: Any, terms: Terms, seed: int

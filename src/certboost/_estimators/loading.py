@@ -37,7 +37,7 @@ def load(path: str | os.PathLike[str]) -> CertifiedClassifier | BoostClassifier:
     ['yes']
     """
     saved = read_model(path)
-    estimator, certificate = BoostClassifier.from_model(saved.model), saved.certificate
+    estimator, certificate = BoostClassifier._from_model(saved.model), saved.certificate
     if certificate is None:
         return estimator
     certified = CertifiedClassifier(

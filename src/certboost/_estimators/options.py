@@ -78,10 +78,10 @@ def _class_weights(class_weight: Any, y: Ints, weights: Floats, schema: Schema) 
         return np.asarray(totals[totals > 0].min() / np.where(totals > 0, totals, 1))
     if not isinstance(class_weight, Mapping):
         raise InputError(
-            f"class_weight is {class_weight!r}. Use None, 'balanced', or a dict from label to weight."
+            f"class_weight is {class_weight!r}. Use None, 'balanced', or a dict by label."
         )
     unknown = [label for label in class_weight if label not in schema.classes]
-    # A fold may lack a class. That is told from a misspelling by the other classes all having weights.
+    # A fold may lack a class. Then, unlike with a misspelling, all its classes have weights.
     if unknown and not all(label in class_weight for label in schema.classes):
         raise InputError(
             f"class_weight names {unknown[0]!r}, but the classes are {list(schema.classes)}. Use "
@@ -113,8 +113,8 @@ def directions(monotonic_cst: Any, schema: Schema) -> tuple[int, ...] | None:
     for feature, direction in zip(schema.features, given, strict=True):
         if direction and feature.kind == "category":
             raise InputError(
-                f"monotonic_cst constrains {feature.name!r}, a category, whose levels have no order. "
-                "Give it 0, or turn it into a number."
+                f"monotonic_cst constrains {feature.name!r}, a category, whose levels have no "
+                "order. Give it 0, or turn it into a number."
             )
     return tuple(map(int, given))
 

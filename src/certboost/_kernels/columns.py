@@ -193,7 +193,9 @@ def _bisect(cuts: Floats, values: Floats, codes: Ints) -> None:
         half = max(length >> 1, 1)
         probes = cuts[half - 1 :]
         for entry in range(len(values)):
-            codes[entry] += half & -np.int64(probes[codes[entry]] < values[entry])
+            # The sign of a difference, because a comparison compiles to a mispredicted branch.
+            gap = np.float64(probes[codes[entry]] - values[entry] + 0.0)
+            codes[entry] += half & (gap.view(np.int64) >> 63)
         length -= half
 
 

@@ -160,7 +160,8 @@ class LocalRows:
 
     def _by_row(self, forest: Forest, leaves: list[int], per_leaf: np.ndarray) -> np.ndarray:
         if self._stumps:
-            return np.where(self._sides[: self.n_rows].view(np.bool_), per_leaf[-1], per_leaf[0])
+            right = self._sides[: self.n_rows].view(np.bool_)
+            return np.asarray(np.where(right, per_leaf[-1], per_leaf[0]))
         per_row: np.ndarray = np.empty(self.n_rows, per_leaf.dtype)
         ranges = np.array([(leaf, self._begin[leaf]) for leaf in leaves])
         kernels.spread(ranges, forest.nodes, per_leaf, self.histograms.index, per_row)
