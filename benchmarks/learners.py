@@ -28,7 +28,7 @@ def scikit_learn(X, y, depth, rounds, threads):
 def mlpack(X, y, depth, rounds, threads):
     import mlpack
 
-    options = {"iterations": rounds, "tolerance": 0.0, "copy_all_inputs": True}
+    options = {"iterations": rounds, "tolerance": 1e-300, "copy_all_inputs": True}
     model = mlpack.Adaboost(weak_learner="decision_stump", **options).fit(training=X, labels=y)
     return lambda rows: np.ravel(model.predict(test=rows)), rounds
 
