@@ -21,12 +21,14 @@ MODES = {"exact": "auto", "255 bins": 255}
 
 
 def cost_of_an_addition():
-    rng, n, width = np.random.default_rng(0), 2000, 16
+    rng, n, width = np.random.default_rng(0), 2000, histograms.WIDEST_BLOCK
     codes = rng.integers(255, size=(1, n, width), dtype=np.uint8)
     rows = np.arange(n, dtype=np.uint32), np.ones((1, n), np.int64)
     work = np.zeros((1, 264 * width), np.int64), np.tile([0, 0, n, 0, 0], (100, 1))
     starts, nothing = 264 * np.arange(width + 1, dtype=np.uint32), np.zeros((0, 3), np.int64)
-    seconds, _ = timed(histograms.add_dense, codes, starts, 0, 1, *rows, *work, nothing)
+    seconds, _ = timed(
+        histograms.add_dense, codes, np.array([0, width]), starts, 0, 1, *rows, *work, nothing
+    )
     return seconds / (100 * n * width)
 
 

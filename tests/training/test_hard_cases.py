@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from certboost import BoostClassifier, CertboostWarning, InputError, load
+from certboost._training.bins import Bins
 
 RULES = ["discrete", "real", "gentle", "logit", "arc-gv"]
 FOUR, FIVE = [0, 0, 1, 1], [0, 0, 1, 0, 1]
@@ -224,3 +225,28 @@ def test_any_two_labels_come_back_as_given(labels):
     assert (model.margins(counting(4), y) > 0).all()
     with pytest.raises(InputError, match="does not know"):
         model.margins(counting(4), ["other"] * 4)
+
+
+@pytest.mark.parametrize("scale", [5e-324, 1e-300, 1.0, 1.7e306])
+@pytest.mark.parametrize("n_cuts", [0, 1, 2, 254])
+def test_unsorted_values_fall_into_the_bins_that_a_plain_search_finds(scale, n_cuts):
+    rng = np.random.default_rng(n_cuts)
+    drawn = np.clip(rng.standard_cauchy(3000), -100, 100) * scale
+    cuts = np.unique(drawn[:n_cuts])
+    values = np.concatenate([drawn, np.nextafter(cuts, np.inf), [0, -0.0, 1.7e308, -1.7e308]])
+    bins = Bins.given([cuts], np.zeros(1, np.int64))
+    codes = bins.encode(np.append(values, np.nan), np.array([0, len(values) + 1]), False, np.uint8)
+    assert codes.tolist() == [*np.searchsorted(cuts, values), len(cuts) + 1]
+
+
+@pytest.mark.parametrize("layout", ["full", "mostly zeros"])
+def test_cuts_from_a_sample_are_applied_to_every_row(layout, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.integers(1, 9, size=(3000, 300)) * 1.0
+    X[rng.random(X.shape) < (0.1 if layout == "full" else 0.8)] = 0
+    X[rng.random(X.shape) < 0.02] = np.nan
+    y = np.nansum(X[:, ::50], axis=1) + rng.normal(size=len(X)) > np.nanmean(X) * 6
+    exact = BoostClassifier(n_estimators=20).fit(X, y)
+    monkeypatch.setattr("certboost._training.table._SAMPLE", 2000)
+    sampled = BoostClassifier(n_estimators=20, max_bins=255).fit(X, y)
+    np.testing.assert_array_equal(sampled.decision_function(X), exact.decision_function(X))

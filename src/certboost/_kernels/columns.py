@@ -160,6 +160,7 @@ def find_bins(
     cuts: Floats,
     cut_starts: Ints,
     n_levels: Ints,
+    guide: Ints,
     codes: Ints,
 ) -> None:
     """Each entry's slot within its feature: its level, or the number of cuts below it."""
@@ -177,26 +178,37 @@ def find_bins(
                     code += 1
                 own_codes[entry] = code
         else:
-            for low in range(0, len(entries), 1024):
-                _bisect(own_cuts, entries[low : low + 1024], own_codes[low:])
+            _look_up(own_cuts, entries, guide[: len(entries) // 8 + 2], own_codes)
         for entry in range(len(entries)):
             own_codes[entry] = missing if np.isnan(entries[entry]) else own_codes[entry]
 
 
 @inline
-def _bisect(cuts: Floats, values: Floats, codes: Ints) -> None:
-    """Halve all values' ranges together: one search alone waits on each comparison."""
+def _look_up(cuts: Floats, values: Floats, guide: Ints, codes: Ints) -> None:
+    """Count the cuts before each cell of an even grid, and then search only within a value's cell.
+
+    A larger number never falls into a lower cell, so rounding cannot give a wrong bin.
+    """
+    last, origin, scale = len(guide) - 2.0, 0.0, 0.0
+    if len(cuts) > 1:
+        origin, scale = cuts[0], last / (cuts[-1] - cuts[0])
+    n_below = 0
+    for cell in range(len(guide)):
+        while n_below < len(cuts) and _cell(cuts[n_below], origin, scale, last) < cell:
+            n_below += 1
+        guide[cell] = n_below
     for entry in range(len(values)):
-        codes[entry] = 0
-    length = len(cuts)
-    while length:
-        half = max(length >> 1, 1)
-        probes = cuts[half - 1 :]
-        for entry in range(len(values)):
-            # The sign of a difference, because a comparison compiles to a mispredicted branch.
-            gap = np.float64(probes[codes[entry]] - values[entry] + 0.0)
-            codes[entry] += half & (gap.view(np.int64) >> 63)
-        length -= half
+        at = np.uint64(_cell(values[entry], origin, scale, last))
+        low, high = guide[at], guide[at + np.uint64(1)]
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if cuts[middle] < values[entry] else (low, middle)
+        codes[entry] = low
+
+
+@inline
+def _cell(value: float, origin: float, scale: float, last: float) -> int:
+    return int(min(last, max(0.0, (value - origin) * scale)))
 
 
 @lean_kernel

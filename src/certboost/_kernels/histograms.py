@@ -8,22 +8,22 @@ the plane first. A difference is three planes: the first becomes the second less
 import numpy as np
 
 from certboost._arrays import Ints
-from certboost._kernels.compile import inline, lean_kernel
+from certboost._kernels.compile import inline, lean_kernel, subroutine
 from certboost._kernels.machine import prefetch
 from certboost._kernels.records import ROW_BITS
 
 ONES = -1
-_AHEAD = 24
-_MANY_BLOCKS = 16
+WIDEST_BLOCK = 8
+_AHEAD = 32
+_MANY_BLOCKS = 32
 
 
 @lean_kernel
-def interleave(columns: Ints, first: int, last: int, codes: Ints) -> None:
+def interleave(columns: Ints, blocks: Ints, first: int, last: int, codes: Ints) -> None:
     """Lay the columns out as `codes[block, row, feature within the block]`."""
-    n, width = codes.shape[1:]
     for block in range(first, last):
-        own = columns[block * width : (block + 1) * width]
-        for low in range(0, n, 512):
+        own = columns[blocks[block] : blocks[block + 1]]
+        for low in range(0, len(codes[block]), 512):
             target = codes[block, low : low + 512]
             for feature in range(len(own)):
                 source = own[feature, low : low + 512]
@@ -60,6 +60,7 @@ def list_by_row(
 @lean_kernel
 def add_dense(
     codes: Ints,
+    blocks: Ints,
     slot_starts: Ints,
     first: int,
     last: int,
@@ -68,29 +69,39 @@ def add_dense(
     planes: Ints,
     jobs: Ints,
     differences: Ints,
-) -> None:
-    width = codes.shape[2]
+) -> int:
+    """The result only keeps the compiler from dropping the reads that warm the cache."""
+    warmed = 0
     for block in range(first, last):
-        bounds, own = slot_starts[block * width : (block + 1) * width + 1], codes[block]
-        low, high, offsets = bounds[0], bounds[-1], bounds[:-1]
+        bounds, own = slot_starts[blocks[block] : blocks[block + 1] + 1], codes[block]
+        low, high = bounds[0], bounds[-1]
         for job in range(len(jobs)):
-            plane, rows, source = (
-                planes[jobs[job, 0]],
-                index[jobs[job, 1] : jobs[job, 2]],
-                jobs[job, 3],
-            )
-            added = amounts[source, jobs[job, 1] :]
+            plane, begin, end = planes[jobs[job, 0]], jobs[job, 1], jobs[job, 2]
             if jobs[job, 4]:
                 _clear(plane[low:high])
-            elif len(codes) > _MANY_BLOCKS:  # The plane has left the cache since its last turn.
-                for slot in range(low, high, 8):
-                    prefetch(plane, slot)
-            for position in range(len(rows)):
-                prefetch(own, rows[np.uint64(min(position + _AHEAD, len(rows) - 1))] * width)
-                row, amount = own[rows[position]], 1 if source == ONES else added[position]
-                for feature in range(len(offsets)):
-                    plane[offsets[feature] + row[feature]] += amount
+            elif len(codes) > _MANY_BLOCKS:
+                # The plane has left the cache. Reading it in order is faster than prefetching it.
+                warmed += _sum(plane, low, high)
+            added, ones = amounts[jobs[job, 3], begin:], jobs[job, 3] == ONES
+            _add_rows(own, bounds, index[begin:end], added, ones, plane)
         _subtract(planes, differences, low, high)
+    return warmed
+
+
+@subroutine
+def _add_rows(codes: Ints, bounds: Ints, rows: Ints, added: Ints, ones: bool, plane: Ints) -> None:
+    """The innermost loop has a fixed length, so that it unrolls with its offsets in registers."""
+    width, last = codes.shape[1], len(bounds) - 2
+    low = bounds[0], bounds[min(1, last)], bounds[min(2, last)], bounds[min(3, last)]
+    high = bounds[min(4, last)], bounds[min(5, last)], bounds[min(6, last)], bounds[last]
+    offsets = low + high
+    for position in range(len(rows)):
+        prefetch(codes, rows[np.uint64(min(position + _AHEAD, len(rows) - 1))] * width)
+        row, amount = codes[rows[position]], 1 if ones else added[position]
+        for feature in range(WIDEST_BLOCK):
+            plane[offsets[feature] + row[feature]] += amount
+            if feature == last:
+                break
 
 
 @lean_kernel

@@ -12,6 +12,7 @@ import numpy as np
 
 from certboost._arrays import Floats, Ints
 from certboost._kernels.compile import inline, lean_kernel, subroutine
+from certboost._kernels.lanes import LANES, scan_leads
 from certboost._kernels.nodes import describe, start_node, write_children
 from certboost._kernels.records import CUT_FOLLOWS, ERROR, ROW_BITS, TIE, Records, units
 from certboost._kernels.scores import NONE, bound_bins, largest, score_cuts, score_sums
@@ -105,23 +106,20 @@ def _rank_by_error(feature: Any, work: Work, rows: Sorted, rank: Floats) -> None
     low, high = np.uint64(feature.start), np.uint64(feature.start + feature.size - 1)
     minus, plus = work.histogram[0], work.histogram[1]
     down, up = work.scales[0], work.scales[1]
-    n_minus, n_plus = 0, 0
-    most, least, outer_most, outer_least = 0.0, 0.0, 0.0, 0.0
-    if feature.has_inner_cuts:
-        was_minus, was_plus = 0.0, 0.0
-        for slot in range(low, high):
-            n_minus, n_plus = n_minus + minus[slot], n_plus + plus[slot]
-            is_minus, is_plus = n_minus * down, n_plus * up
-            most, least = max(most, is_plus - is_minus), min(least, is_plus - is_minus)
-            if rows.spans[slot, 1]:
-                outer_most = max(outer_most, is_plus - was_minus)
-                outer_least = min(outer_least, was_plus - is_minus)
-            was_minus, was_plus = is_minus, is_plus
-    else:
-        for slot in range(low, high):
-            n_minus, n_plus = n_minus + minus[slot], n_plus + plus[slot]
-            lead = n_plus * up - n_minus * down
-            most, least = max(most, lead), min(least, lead)
+    rest, inner = np.uint64(feature.start + (feature.size - 1 & -LANES)), feature.has_inner_cuts
+    n_minus, n_plus, most, least, outer_most, outer_least = (
+        scan_leads(minus, plus, rows.spans, low, rest, down, up, inner)
+        if rest > low
+        else (0, 0, 0.0, 0.0, 0.0, 0.0)
+    )
+    for slot in range(rest, high):
+        was_minus, was_plus = n_minus * down, n_plus * up
+        n_minus, n_plus = n_minus + minus[slot], n_plus + plus[slot]
+        is_minus, is_plus = n_minus * down, n_plus * up
+        most, least = max(most, is_plus - is_minus), min(least, is_plus - is_minus)
+        if inner and rows.spans[slot, 1]:
+            outer_most = max(outer_most, is_plus - was_minus)
+            outer_least = min(outer_least, was_plus - is_minus)
     rising, falling = _right_if_no_row_is_left(n_minus, n_plus, high, work)
     rank[_SCORE] = max(rising - least, falling + most)
     if feature.has_inner_cuts:

@@ -12,6 +12,9 @@ from certboost._ensemble import EVERY_NUMBER
 from certboost._kernels import columns
 from certboost._training.entries import Entries
 
+# The cells of the grid that guides the search for a value's bin.
+_GUIDE = 8192
+
 
 @dataclass(frozen=True, eq=False)
 class Bins:
@@ -66,7 +69,7 @@ class Bins:
     def encode(self, values: Floats, starts: Ints, is_sorted: bool, dtype: type) -> Ints:
         codes: Ints = np.empty(len(values), dtype)
         cuts = self.cuts, self.cut_starts, self.n_levels
-        columns.find_bins(values, starts, is_sorted, *cuts, codes)
+        columns.find_bins(values, starts, is_sorted, *cuts, np.empty(_GUIDE, np.int32), codes)
         return codes
 
     def upper_edges(self, features: Ints, bins: Ints) -> Floats:

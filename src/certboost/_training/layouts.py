@@ -10,7 +10,6 @@ from certboost._kernels import columns, histograms
 from certboost._threads import Threads, even_ranges
 from certboost._training.bins import Bins
 
-_WIDEST_BLOCK = 16
 _SLOTS_IN_A_BLOCK = 2**15
 
 
@@ -38,21 +37,19 @@ class SparseColumns:
 class DenseLayout:
     def __init__(self, by_column: Ints, bins: Bins, threads: Threads) -> None:
         n_features, n_rows = by_column.shape
-        n_blocks = -(-n_features // _WIDEST_BLOCK)
+        n_blocks = -(-n_features // histograms.WIDEST_BLOCK)
         if threads.shares(by_column.size / 4):
             n_blocks += -n_blocks % threads.count
-        width = -(-n_features // n_blocks)
-        self.blocks = [*range(0, n_features, width), n_features]
+        self.blocks = [0, *(end for _, end in even_ranges(n_features, n_blocks))]
         self.cells_per_row = float(n_features)
-        self._slot_starts = bins.slot_starts.astype(np.uint32)
-        self._codes = np.empty((len(self.blocks) - 1, n_rows, width), by_column.dtype)
-        parts = even_ranges(
-            len(self._codes), threads.count if threads.shares(by_column.size) else 1
-        )
-        threads.map(lambda part: histograms.interleave(by_column, *part, self._codes), parts)
+        blocks = np.array(self.blocks)
+        codes = np.empty((len(blocks) - 1, n_rows, np.diff(blocks).max()), by_column.dtype)
+        parts = even_ranges(len(codes), threads.count if threads.shares(by_column.size) else 1)
+        threads.map(lambda part: histograms.interleave(by_column, blocks, *part, codes), parts)
+        self._arrays = codes, blocks, bins.slot_starts.astype(np.uint32)
 
     def add(self, first: int, last: int, *work: Ints) -> None:
-        histograms.add_dense(self._codes, self._slot_starts, first, last, *work)
+        histograms.add_dense(*self._arrays, first, last, *work)
 
 
 class ListedLayout:

@@ -23,7 +23,6 @@ _CELLS_AT_ONCE = 2**17
 class _Chunk:
     bins: Bins
     sparse: SparseColumns | None
-    order: Ints
     spans: Ints
 
 
@@ -48,43 +47,67 @@ class Table:
         self.n_rows = len(source)
         self.exact = max_bins is None and bins is None
         self._max_bins, self._bin_size = (
-            (max_bins or 0, 0) if not self.exact else _exact_bins(self.n_rows)
+            (max_bins or 0, 0) if not self.exact else _exact_bins(self.n_rows, X.shape[1])
         )
         most = int(bins.sizes.max()) if bins else max(self._max_bins, self._n_levels.max()) + 1
         self._dtype = np.uint8 if most <= 256 else np.uint16
         reader = ColumnReader(X, source)
         shape = reader.n_columns, self.n_rows
         self._columns: Ints | None = np.empty(shape, self._dtype) if reader.is_dense else None
-        chunks = self._read_chunks(reader, threads)
+        self._is_listed = not reader.is_dense or reader.density < _LISTED_BELOW
+        # Each chunk of a full table has its place here from the start, which saves a copy.
+        n_ordered = reader.n_columns * self.n_rows * (self.exact and not self._is_listed)
+        self.order: Ints = np.empty(n_ordered, np.uint32)
+        sampled = not self.exact and not bins and self.n_rows > _SAMPLE
+        # Where the cuts do not need whole columns, rows are binned a few at a time.
+        self._by_rows = not self._is_listed and (sampled or bins is not None)
+        chunks = self._read_chunks(reader, self._sample() if sampled else reader, threads)
+        self.bins = Bins.join([chunk.bins for chunk in chunks])
+        if self._by_rows:
+            n_parts = self.n_rows // max(4 * _CELLS_AT_ONCE // reader.n_columns, 256) + 1
+            threads.map(self._bin_rows, even_ranges(self.n_rows, n_parts))
         if not self.exact:  # Only cuts inside bins need the values again.
             del self._X, self._source
-        self.bins = Bins.join([chunk.bins for chunk in chunks])
-        self.order = np.concatenate([chunk.order for chunk in chunks])
-        offsets = np.cumsum([0] + [len(chunk.order) for chunk in chunks[:-1]])
-        shifted = zip(chunks, offsets, strict=True)
-        self.spans = np.concatenate([c.spans + at * (c.spans[:, 1:] > 0) for c, at in shifted])
-        listed = [chunk.sparse for chunk in chunks if chunk.sparse]
-        del chunks, shifted
+        self.spans = np.concatenate([chunk.spans for chunk in chunks])
         self.layout: Layout
-        if listed:
-            sparse = SparseColumns(
-                self.order if self.exact else np.concatenate([part.rows for part in listed]),
-                np.concatenate([part.codes for part in listed]),
-                join_starts([part.starts for part in listed]),
-                np.concatenate([part.usual_codes for part in listed]),
-            )
-            del listed
+        if self._is_listed:
+            sparse = self._join_listed(chunks)
             self.layout = ListedLayout(sparse, self.bins, self.n_rows, threads)
             self._sparse = None if reader.is_dense else sparse
         else:
             assert self._columns is not None
             self.layout = DenseLayout(self._columns, self.bins, threads)
 
-    def _read_chunks(self, reader: ColumnReader, threads: Threads) -> list[_Chunk]:
-        sample = reader
-        if not self.exact and not self._given and self.n_rows > _SAMPLE:
-            drawn = np.random.default_rng(0).choice(self.n_rows, _SAMPLE, replace=False)
-            sample = ColumnReader(self._X, np.sort(self._source[drawn]))
+    def _join_listed(self, chunks: list[_Chunk]) -> SparseColumns:
+        """Empties `chunks`, to free their memory."""
+        parts = [chunk.sparse for chunk in chunks if chunk.sparse]
+        sparse = SparseColumns(
+            np.concatenate([part.rows for part in parts]),
+            np.concatenate([part.codes for part in parts]),
+            join_starts([part.starts for part in parts]),
+            np.concatenate([part.usual_codes for part in parts]),
+        )
+        if self.exact:
+            offsets = np.cumsum([0] + [len(part.rows) for part in parts[:-1]])
+            _shift(self.spans, np.repeat(offsets, [len(chunk.spans) for chunk in chunks])[:, None])
+            self.order = sparse.rows
+        chunks.clear()
+        return sparse
+
+    def _sample(self) -> ColumnReader:
+        drawn = np.random.default_rng(0).choice(self.n_rows, _SAMPLE, replace=False)
+        return ColumnReader(self._X, np.sort(self._source[drawn]))
+
+    def _bin_rows(self, part: tuple[int, int]) -> None:
+        assert self._columns is not None
+        values = self._X[self._source[slice(*part)]].T
+        starts = np.arange(len(values) + 1) * values.shape[1]
+        codes = self.bins.encode(values.ravel(), starts, False, self._dtype)
+        self._columns[:, slice(*part)] = codes.reshape(values.shape)
+
+    def _read_chunks(
+        self, reader: ColumnReader, sample: ColumnReader, threads: Threads
+    ) -> list[_Chunk]:
         n_cells = self.n_rows * reader.n_columns * (1 if reader.is_dense else reader.density)
         # Whole cache lines of a row are read at once, where the memory for that is small.
         n_parts = min(
@@ -99,24 +122,28 @@ class Table:
     def _read(self, reader: ColumnReader, sample: ColumnReader, part: tuple[int, int]) -> _Chunk:
         first, last = part
         if self._given:
-            bins, entries = self._given.part(*part), reader.read(*part)
+            bins = self._given.part(*part)
         else:
             entries = sample.read(*part).sorted()
             bins = Bins.learn(entries, self._n_levels[first:last], self._max_bins, self._bin_size)
-            entries = entries if sample is reader else reader.read(*part)
+        spans = np.zeros((bins.slot_starts[-1] * self.exact, 2), np.int64)
+        if self._by_rows:
+            return _Chunk(bins, None, spans)
+        if self._given or sample is not reader:
+            entries = reader.read(*part)
         codes = bins.encode(entries.values, entries.starts, entries.is_sorted, self._dtype)
         each = np.arange(last - first + 1)
         usual_codes = bins.encode(entries.usual, each, False, self._dtype)
         sparse = SparseColumns(entries.rows, codes, entries.starts, usual_codes)
         if self._columns is not None:
             sparse.expand(each[:-1], self._columns[first:last])
-        spans = np.zeros((bins.slot_starts[-1] * self.exact, 2), np.int64)
         if self.exact:
             where = entries.values, entries.starts, codes, bins.slot_starts
             columns.mark_inner_cuts(*where, entries.rows, spans)
-        is_listed = not reader.is_dense or reader.density < _LISTED_BELOW
-        order = entries.rows if self.exact else np.zeros(0, np.uint32)
-        return _Chunk(bins, sparse if is_listed else None, order, spans)
+        if self.exact and not self._is_listed:
+            self.order[first * self.n_rows :][: len(entries.rows)] = entries.rows
+            _shift(spans, first * self.n_rows)
+        return _Chunk(bins, sparse if self._is_listed else None, spans)
 
     def columns(self, features: list[int]) -> tuple[Ints, list[int]]:
         """An array with a column of codes in each row, and the row for each of `features`."""
@@ -142,9 +169,16 @@ class Table:
         return thresholds
 
 
-def _exact_bins(n_rows: int) -> tuple[int, int]:
-    """The most bins and their size. Finer bins prune better, but take longer to search."""
-    wanted = min(2 * n_rows**0.5, 1500)
+def _shift(spans: Ints, offsets: Ints | int) -> None:
+    spans += offsets * (spans[:, 1:] > 0)
+
+
+def _exact_bins(n_rows: int, n_columns: int) -> tuple[int, int]:
+    """The most bins and their size. Finer bins prune better, but take longer to search.
+
+    Among many columns the best cut stands out further, so coarser bins prune as well.
+    """
+    wanted = min(6 * n_rows**0.5 / min(n_columns, 5000) ** 0.25, 8000)
     if wanted < 320:
-        return 255, int(n_rows / min(wanted, 240)) + 1
-    return 4000, int(n_rows / wanted) + 1
+        return 255, int(n_rows / min(max(wanted, 16), 240)) + 1
+    return 10_000, int(n_rows / wanted) + 1
