@@ -144,7 +144,7 @@ class Ensemble:
                     predict.add_steps(block, functions, buffer, scores[own][rows])
                 else:
                     trees = self.tree_start[:-1], nodes, self.points, self.output
-                    predict.add_trees(block, *trees, scores[own][rows])
+                    predict.add_trees(block, *trees, predict.walking_buffer(), scores[own][rows])
 
         work = len(scores) * (self.n_trees / 10 if as_stumps else self.n_trees * 5)
         with Threads(n_jobs) as threads:
@@ -156,14 +156,17 @@ class Ensemble:
         scores = np.zeros((X.shape[0], self.n_outputs))
         for roots in self.tree_start[:-1].reshape(-1, self.trees_per_round):
             for rows, block, nodes in self._blocks(X):
-                predict.add_trees(block, roots, nodes, self.points, self.output, scores[rows])
+                trees = roots, nodes, self.points, self.output
+                predict.add_trees(block, *trees, predict.walking_buffer(), scores[rows])
             yield scores.copy()
 
     def leaves(self, X: Matrix) -> Ints:
         """The leaf that each row reaches in each tree, shape (n, n_trees)."""
         leaves = np.empty((X.shape[0], self.n_trees), np.int32)
         for rows, block, nodes in self._blocks(X):
-            predict.find_leaves(block, self.tree_start[:-1], nodes, leaves[rows])
+            predict.find_leaves(
+                block, self.tree_start[:-1], nodes, predict.walking_buffer(), leaves[rows]
+            )
         return leaves
 
     def first(self, n_rounds: int) -> "Ensemble":

@@ -24,34 +24,52 @@ def _is_listed(code: float, levels: Ints, low: int, high: int) -> bool:
 
 
 @inline
-def _leaf_of(X: Floats, row: int, node: int, nodes: Nodes) -> int:
+def _descend(X: Floats, root: int, nodes: Nodes, reached: Ints, moving: Ints) -> None:
+    """Take all rows down a level at a time, so that no row waits on its own last comparison."""
     feature, threshold, missing_left, left, level_start, levels = nodes
-    while feature[node] >= 0:
-        x = X[row, feature[node]]
-        if level_start[node] < level_start[node + 1]:
-            goes_left = _is_listed(x, levels, level_start[node], level_start[node + 1])
-        else:
+    for row in range(len(X)):
+        reached[row], moving[row] = root, row
+    n_moving = len(X) if feature[root] >= 0 else 0
+    while n_moving:
+        n_left = np.uint64(0)
+        for position in range(n_moving):
+            row = moving[position]
+            node = reached[row]
+            x = X[row, np.uint32(feature[node])]
+            low, high = level_start[node], level_start[node + np.uint32(1)]
             goes_left = (x <= threshold[node]) | (np.isnan(x) & missing_left[node])
-        node = left[node] + 1 - goes_left
-    return node
+            if low < high:
+                goes_left = _is_listed(x, levels, low, high)
+            reached[row] = child = np.uint32(left[node] + 1 - goes_left)
+            moving[n_left] = row
+            n_left += np.uint64(feature[child] >= 0)
+        n_moving = int(np.int64(n_left))
 
 
 @lean_kernel
-def find_leaves(X: Floats, roots: Ints, nodes: Nodes, leaves: Ints) -> None:
-    for row in range(len(X)):
+def find_leaves(X: Floats, roots: Ints, nodes: Nodes, buffer: Ints, leaves: Ints) -> None:
+    for start in range(0, len(X), BLOCK):
+        block = X[start : start + BLOCK]
         for tree in range(len(roots)):
-            leaves[row, tree] = _leaf_of(X, row, roots[tree], nodes)
+            _descend(block, roots[tree], nodes, buffer[0], buffer[1])
+            for row in range(len(block)):
+                leaves[start + row, tree] = buffer[0, row]
 
 
 @lean_kernel
 def add_trees(
-    X: Floats, roots: Ints, nodes: Nodes, value: Floats, output: Ints, scores: Floats
+    X: Floats, roots: Ints, nodes: Nodes, value: Floats, output: Ints, buffer: Ints, scores: Floats
 ) -> None:
     for start in range(0, len(X), BLOCK):
+        block, own, reached = X[start : start + BLOCK], scores[start:], buffer[0]
         for root in roots:
-            for row in range(start, min(start + BLOCK, len(X))):
-                leaf = _leaf_of(X, row, root, nodes)
-                scores[row, output[leaf]] += value[leaf]
+            _descend(block, root, nodes, reached, buffer[1])
+            for row in range(len(block)):
+                own[row, np.uint32(output[reached[row]])] += value[reached[row]]
+
+
+def walking_buffer() -> Ints:
+    return np.empty((2, BLOCK), np.uint32)
 
 
 @lean_kernel
