@@ -8,6 +8,7 @@ histograms that fit the fastest cache. `--huge` adds 10,000,000 rows, and needs 
 
 import argparse
 import time
+import timeit
 from unittest.mock import patch
 
 import numpy as np
@@ -26,10 +27,10 @@ def cost_of_an_addition():
     rows = np.arange(n, dtype=np.uint32), np.ones((1, n), np.int64)
     work = np.zeros((1, 264 * width), np.int64), np.tile([0, 0, n, 0, 0], (100, 1))
     starts, nothing = 264 * np.arange(width + 1, dtype=np.uint32), np.zeros((0, 3), np.int64)
-    seconds, _ = timed(
-        histograms.add_dense, codes, np.array([0, width]), starts, 0, 1, *rows, *work, nothing
-    )
-    return seconds / (100 * n * width)
+    arguments = codes, np.array([0, width]), starts, 0, 1, *rows, *work, nothing
+    # The least of many times: a floor measured at a slow moment would flatter the engine.
+    times = timeit.repeat(lambda: histograms.add_dense(*arguments), number=1, repeat=3000)
+    return min(times) / (100 * n * width)
 
 
 def count_additions(model, X, y):
@@ -77,10 +78,7 @@ def fit_once(n, max_bins, threads):
     model.fit(X[:210_000], y[:210_000])
     before, start = start_peak(), time.perf_counter()
     model.fit(X, y)
-    seconds, peak = time.perf_counter() - start, memory("VmHWM") - before
-    if n <= 10**6:
-        seconds = np.median([seconds, *(timed(model.fit, X, y)[0] for _ in range(2))])
-    return seconds, peak * 2**20 / X.nbytes
+    return time.perf_counter() - start, (memory("VmHWM") - before) * 2**20 / X.nbytes
 
 
 def growth(sizes):
@@ -88,8 +86,11 @@ def growth(sizes):
     print("|---|---|---|---|---|---|")
     for n in sizes:
         for name, max_bins in MODES.items():
-            (one, low), (two, high) = (alone(fit_once, n, max_bins, threads) for threads in (1, 2))
-            figures = f"{one:.2f} | {two:.2f} | {one / two:.2f}× | {max(low, high):.2f}"
+            # One and two threads take turns, so that a slow spell falls on both.
+            turns = range(1 if n > 10**6 else 5)
+            runs = np.array([[alone(fit_once, n, max_bins, t) for t in (1, 2)] for _ in turns])
+            one, two = np.median(runs[..., 0], axis=0)
+            figures = f"{one:.2f} | {two:.2f} | {one / two:.2f}× | {runs[..., 1].max():.2f}"
             print(f"| {n:,} | {name} | {figures} |", flush=True)
 
 
