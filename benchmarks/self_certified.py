@@ -4,9 +4,6 @@ Usage: python benchmarks/self_certified.py [--data FOLDER] [--seeds N]
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import time
 import warnings
 
@@ -19,14 +16,9 @@ DATA_SETS = "adult", "magic", "spambase", "mushroom", "tic_tac_toe"
 METHODS = "holdout", "margin", "occam"
 
 
-def cpu_time():
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system
-
-
 def timed(function, *arguments, **options):
-    start = cpu_time()
-    return function(*arguments, **options), cpu_time() - start
+    start = time.process_time()
+    return function(*arguments, **options), time.process_time() - start
 
 
 def formulas():
@@ -40,9 +32,6 @@ def formulas():
     for band, n in (("equal-level", 5000), ("equal-level", 10**9), ("ks", 10**5)):
         seconds = timed(bounds.uniform_band, n // 10, n, one, band=band)[1]
         print(f"| {band} band, n = {n:,} | {seconds:.4f} |")
-    command = [sys.executable, "-m", "certboost", "bound", "--count", "8", "--n", "200"]
-    runs = [timed(subprocess.check_output, command)[1] for _ in range(5)]
-    print(f"| certboost bound | {np.median(runs):.2f} |")
 
 
 def certificates(folder, n_seeds):

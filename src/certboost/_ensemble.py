@@ -143,8 +143,7 @@ class Ensemble:
                     buffer = np.empty((2, predict.BLOCK))
                     predict.add_steps(block, functions, buffer, scores[own][rows])
                 else:
-                    trees = self.tree_start[:-1], nodes, self.points, self.output
-                    predict.add_trees(block, *trees, predict.walking_buffer(), scores[own][rows])
+                    self._add_trees(block, self.tree_start[:-1], nodes, scores[own][rows])
 
         work = len(scores) * (self.n_trees / 10 if as_stumps else self.n_trees * 5)
         with Threads(n_jobs) as threads:
@@ -156,8 +155,7 @@ class Ensemble:
         scores = np.zeros((X.shape[0], self.n_outputs))
         for roots in self.tree_start[:-1].reshape(-1, self.trees_per_round):
             for rows, block, nodes in self._blocks(X):
-                trees = roots, nodes, self.points, self.output
-                predict.add_trees(block, *trees, predict.walking_buffer(), scores[rows])
+                self._add_trees(block, roots, nodes, scores[rows])
             yield scores.copy()
 
     def leaves(self, X: Matrix) -> Ints:
@@ -178,6 +176,10 @@ class Ensemble:
         arrays["level_start"] = self.level_start[: n_nodes + 1]
         arrays["levels"] = self.levels[: self.level_start[n_nodes]]
         return replace(self, **arrays)
+
+    def _add_trees(self, block: Floats, roots: Ints, nodes: predict.Nodes, scores: Floats) -> None:
+        buffer = predict.walking_buffer()
+        predict.add_trees(block, roots, nodes, self.points, self.output, buffer, scores)
 
     def _blocks(self, X: Matrix) -> Iterator[tuple[slice, Floats, predict.Nodes]]:
         """Dense blocks of rows. Sparse rows are unpacked a few at a time, used columns only."""
