@@ -158,6 +158,8 @@ def test_a_model_fitted_to_groups_is_not_certified_as_if_it_had_none():
     table[300:].to_csv("new.csv", index=False)
     assert "--group" in run("m.json --data new.csv", 1).stderr
     assert parsed("m.json --data new.csv --group farm")["n"] == 100
+    table[300:].rename(columns=str.upper).to_csv("new.csv", index=False)
+    assert "--group" in run("m.json --data new.csv", 1).stderr
     table[300::3].to_csv("new.csv", index=False)
     assert "groups" not in run("m.json --data new.csv").stderr
     table[300:].drop(columns="farm").to_csv("new.csv", index=False)

@@ -150,3 +150,14 @@ def test_a_model_of_grouped_rows_is_not_certified_on_single_rows_in_silence(on, 
     fresh = dd.from_pandas(loans[2200:], npartitions=2)
     with pytest.warns(CertboostWarning, match="fitted to rows in groups"):
         certify(model, fresh.drop(columns="repaid"), fresh.repaid, client=client)
+
+
+@pytest.mark.parametrize("spelling", ["farm", "FARM"])
+def test_rows_that_have_the_models_column_of_groups_are_refused(folder, loans, spelling):
+    farms = np.arange(len(loans)) // 4
+    write(loans.assign(farm=farms)[:2200], "old", 2)
+    write(loans.assign(**{spelling: farms})[2200:], "new", 3)
+    assert run(f"fit old.parquet --target repaid --group farm -o m.json {TREES}").exit_code == 0
+    result = run("certify m.json --data new --workers 1")
+    assert f"'{spelling}' as its groups" in result.stderr
+    assert (result.exit_code, "Starting" in result.stderr) == (1, False)

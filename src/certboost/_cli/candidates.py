@@ -86,10 +86,17 @@ def warn_of_ids(rows: Labelled) -> tuple[str, ...]:
     return () if rows.groups is not None else warn_of_dependence(rows.X, None)
 
 
+def group_column(saved: SavedModel, table: TextTable) -> str | None:
+    """The table's name for the column that gave the model its groups, if it has that column."""
+    if saved.origin is None or saved.origin.group is None:
+        return None
+    place = match([saved.origin.group], table.columns)[0]
+    return table.columns[place] if place >= 0 else None
+
+
 def _is_single(saved: SavedModel, table: TextTable) -> bool:
     """Whether the model's own column of groups shows one row for each. More are refused."""
-    name = saved.origin.group if saved.origin else None
-    if name is None or name not in table.columns:
+    if (name := group_column(saved, table)) is None:
         return False
     if (n_groups := len(table.column(name).distinct()[0])) < len(table):
         raise Refused(

@@ -17,10 +17,11 @@ import numpy as np
 
 from certboost._certification.certificate import Certificate
 from certboost._certification.terms import Terms
+from certboost._cli.candidates import group_column
 from certboost._cli.destination import check_destination
 from certboost._cli.output import progress_bar
 from certboost._cli.tables import Choices, Command, find_columns
-from certboost._errors import InputError
+from certboost._errors import InputError, Refused
 from certboost._evidence import check_share, check_whole
 from certboost._formats.model_file import SavedModel, read_model
 from certboost._formats.records import Profile
@@ -212,6 +213,13 @@ def certify_folder(
     from certboost.dask._certifying import Candidates
 
     files = {path: read_model(path) for path in paths}
+    for saved in files.values():
+        if (name := group_column(saved, folder.header)) is not None:
+            raise Refused(
+                f"The model was fitted with {quote(name)} as its groups, and a cluster cannot "
+                "check that each group has a single row. Certify on one machine with --group, or "
+                "keep one random row of each group and then remove that column."
+            )
     models = {path: saved.model for path, saved in files.items()}
     candidates = Candidates(models, [saved.certificate for saved in files.values()], **claims)
     schemas = [model.schema for model in models.values()]
