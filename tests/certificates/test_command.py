@@ -164,3 +164,4 @@ def test_a_model_fitted_to_groups_is_not_certified_as_if_it_had_none():
     assert "groups" not in run("m.json --data new.csv").stderr
     table[300:].drop(columns="farm").to_csv("new.csv", index=False)
     assert "fitted to rows in groups" in run("m.json --data new.csv").stderr
+    assert ["in groups" in note for note in parsed("m.json --data new.csv")["notes"]] == [True]

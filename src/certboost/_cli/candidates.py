@@ -42,7 +42,8 @@ class Selection:
 
 def read_models(
     paths: Sequence[str], data: str, reading: Reading, selection: Selection
-) -> tuple[dict[str, Model], Labelled]:
+) -> tuple[dict[str, Model], Labelled, tuple[str, ...]]:
+    """The models, the rows, and the warnings that the certificate is to keep as notes."""
     files = {path: read_model(path) for path in paths}
     models = {path: saved.model for path, saved in files.items()}
     schemas = [model.schema for model in models.values()]
@@ -52,9 +53,10 @@ def read_models(
     shared = tuple(m for m in schemas[0].missing if all(m in s.missing for s in schemas))
     schema = replace(schemas[0], missing=shared)
     rows = read_labelled(data, reading, schema, selection.target, selection.group)
-    if rows.groups is None:
-        warn_of_lost_groups([s.certificate for s in files.values() if not _is_single(s, rows.X)])
-    return models, rows
+    if rows.groups is not None:
+        return models, rows, ()
+    earlier = [saved.certificate for saved in files.values() if not _is_single(saved, rows.X)]
+    return models, rows, warn_of_lost_groups(earlier)
 
 
 def read_columns(

@@ -156,9 +156,10 @@ def _check(job: _Job) -> None:
 
 
 def _run_models(job: _Job, paths: Sequence[str], data: str) -> Certificate | bool:
-    models, rows = read_models(paths, data, job.reading, job.selection)
+    models, rows, notes = read_models(paths, data, job.reading, job.selection)
     if job.ledger is None:
-        return certify(models, rows.X, rows.y, groups=rows.groups, **job.claims)
+        certificate = certify(models, rows.X, rows.y, groups=rows.groups, **job.claims)
+        return replace(certificate, notes=certificate.notes + notes)
     holdout = Holdout(rows.X, rows.y, delta=job.claims["delta"], ledger=job.ledger)
     return holdout.certify(models) if job.require is None else holdout.meets(models, job.require)
 
