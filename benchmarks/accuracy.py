@@ -21,7 +21,7 @@ from sklearn import datasets as bundled
 from sklearn.metrics import log_loss
 
 from certboost import BoostClassifierCV, CertboostWarning, CertifiedClassifier, certify
-from certboost._workflow.split import draw_splits
+from certboost._sampling.split import draw_splits
 
 NINE = [
     "german_credit",

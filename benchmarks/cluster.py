@@ -17,7 +17,7 @@ import dask.array as da
 import numpy as np
 from distributed import Client, LocalCluster
 
-from certboost._progress import listening
+from certboost._base.progress import listening
 
 N_FEATURES = 20
 ROWS_IN_A_PARTITION = 100_000

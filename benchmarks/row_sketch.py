@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from datasets import load
 
+from certboost._model.sketch import hash_rows, measure_overlap, sketch_rows
 from certboost._schema import learn_schema
-from certboost._sketch import hash_rows, measure_overlap, sketch_rows
 
 DATA_SETS = ("adult", "spambase", "phishing", "breast_cancer_wisconsin")
 N_SPLITS = 200

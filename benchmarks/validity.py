@@ -17,7 +17,7 @@ from scipy.special import expit
 from scipy.stats import binom
 
 from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier, bounds
-from certboost._workflow.votes import vote_weights
+from certboost._training.votes.stumps import vote_weights
 
 DELTA = 0.05
 ONE = bounds.Evidence(rows="held-out", predictors=1, thresholds=1)

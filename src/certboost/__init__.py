@@ -1,22 +1,24 @@
 """Fast AdaBoost, and valid error certificates for any classifier."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from certboost._errors import CertboostWarning, InputError, Refused
+from certboost._base.errors import CertboostWarning, InputError, Refused
+from certboost._base.version import __version__ as __version__
+from certboost._moved import MovedModules
 
 if TYPE_CHECKING:
-    from certboost._certification.audit import audit
-    from certboost._certification.certificate import Certificate, Claim
-    from certboost._certification.planning import plan
+    from certboost._calculators.audit import audit
+    from certboost._calculators.planning import plan
+    from certboost._certificate.certificate import Certificate, Claim
+    from certboost._certify.certify import certify, certify_predictions, certify_scores
+    from certboost._certify.holdout import Holdout
     from certboost._estimators.boost import BoostClassifier
     from certboost._estimators.boost_cv import BoostClassifierCV
     from certboost._estimators.certified import CertifiedClassifier
     from certboost._estimators.loading import load
-    from certboost._workflow.certify import certify, certify_predictions, certify_scores
-    from certboost._workflow.holdout import Holdout
 
-__version__ = "0.1.0"
 __all__ = [
     "BoostClassifier",
     "BoostClassifierCV",
@@ -39,17 +41,19 @@ __all__ = [
 _HOMES = {
     "BoostClassifier": "_estimators.boost",
     "BoostClassifierCV": "_estimators.boost_cv",
-    "Certificate": "_certification.certificate",
+    "Certificate": "_certificate.certificate",
     "CertifiedClassifier": "_estimators.certified",
-    "Claim": "_certification.certificate",
-    "Holdout": "_workflow.holdout",
-    "audit": "_certification.audit",
-    "certify": "_workflow.certify",
-    "certify_predictions": "_workflow.certify",
-    "certify_scores": "_workflow.certify",
+    "Claim": "_certificate.certificate",
+    "Holdout": "_certify.holdout",
+    "audit": "_calculators.audit",
+    "certify": "_certify.certify",
+    "certify_predictions": "_certify.certify",
+    "certify_scores": "_certify.certify",
     "load": "_estimators.loading",
-    "plan": "_certification.planning",
+    "plan": "_calculators.planning",
 }
+
+sys.meta_path.append(MovedModules())
 
 
 def __getattr__(name: str) -> Any:

@@ -25,16 +25,16 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from certboost._adapters import own_model
-from certboost._certification.certificate import Certificate
-from certboost._errors import InputError
-from certboost._evidence import check_whole
-from certboost._formats.model_file import SavedModel
+from certboost._base.checks import check_whole
+from certboost._base.errors import InputError
+from certboost._certificate.certificate import Certificate
 from certboost._model import Model
 from certboost._report import curves, figures, model_figures
 from certboost._report.effects import Effect, exact_effects, mean_effects
 from certboost._report.ink import clipped
 from certboost._report.review import Review
 from certboost._schema.spelling import nearest, quote
+from certboost._storage.model_file import SavedModel
 
 __all__ = [
     "abstention",

@@ -11,8 +11,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import certboost
 from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier, Refused
-from certboost._sketch import measure_overlap, sketch_rows
-from certboost._workflow.split import draw_splits
+from certboost._model.sketch import measure_overlap, sketch_rows
+from certboost._sampling.split import draw_splits
 from certboost.dask import DaskCertifiedClassifier, certify
 from certboost.dask._draw import Draw
 from certboost.dask._overlap import Hashed

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 
 from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier
 from certboost._cli import main
-from certboost._formats.model_file import read_model
+from certboost._storage.model_file import read_model
 from certboost.dask import _crew, certify
 from tests.dask.comparing import apart, assert_same_trees
 

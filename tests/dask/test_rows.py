@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from certboost._ensemble import join
+from certboost._model.ensemble import join
 from certboost._training.bins import Bins
 from certboost._training.booster import NO_EDGE, PERFECT, Booster
 from certboost._training.fit import train

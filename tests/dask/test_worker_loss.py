@@ -4,7 +4,7 @@ import pytest
 
 import certboost
 from certboost import BoostClassifier, CertboostWarning, InputError
-from certboost._progress import listening
+from certboost._base.progress import listening
 from certboost.dask import ClusterError, DaskBoostClassifier, DaskCertifiedClassifier, _cluster
 from tests.dask.comparing import apart, assert_same_model, cut_at
 

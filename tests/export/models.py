@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from certboost import BoostClassifier
-from certboost._ensemble import Ensemble
 from certboost._model import History, Model
+from certboost._model.ensemble import Ensemble
 from certboost._schema import Feature, Schema
 
 WORDS = ["O'Brien", 'say "hi"', "'); DROP TABLE data; --", "=1+1", "Zürich", "a\\b", "*/ new\nline"]

@@ -14,7 +14,8 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 
-from certboost import BoostClassifier, CertboostWarning, InputError, _limits
+from certboost import BoostClassifier, CertboostWarning, InputError
+from certboost._base import limits as _limits
 from certboost._schema import Feature, Schema, as_labels, count_rows, learn_schema, take_rows
 
 NAN = np.nan

@@ -12,10 +12,10 @@ from numpy.testing import assert_array_equal
 
 from certboost import CertboostWarning, InputError
 from certboost._cli.tables import Choices, label_for_training
-from certboost._formats.csv_writer import to_csv
-from certboost._formats.table import Reading, read_table
 from certboost._schema import Feature, learn_schema, take_rows
 from certboost._schema.notation import Notation
+from certboost._tables.csv_writer import to_csv
+from certboost._tables.table import Reading, read_table
 
 NAN = np.nan
 TEXT = """age,income,city,joined,label

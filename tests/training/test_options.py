@@ -7,8 +7,9 @@ from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
-from certboost import BoostClassifier, InputError, Refused, _threads, certify, load
-from certboost._ensemble import EVERY_NUMBER
+from certboost import BoostClassifier, InputError, Refused, certify, load
+from certboost._base import threads as _threads
+from certboost._model.ensemble import EVERY_NUMBER
 from certboost._training import histograms, table
 from certboost._training.fit import train
 from certboost._training.settings import Settings

@@ -5,8 +5,8 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from certboost import BoostClassifier
-from certboost._workflow.averaging import average
-from certboost._workflow.calibration import Calibration, calibrate
+from certboost._tuning.averaging import average
+from certboost._tuning.calibration import Calibration, calibrate
 
 
 def fit_on_levels(n_classes, seed=0, **settings):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from certboost._adapters.wrappers import is_a
-from certboost._arrays import Floats, Ints
-from certboost._errors import InputError
+from certboost._base.arrays import Floats, Ints
+from certboost._base.errors import InputError
 
 _XGBOOST_OBJECTIVES = ("binary:logistic", "reg:logistic", "multi:softprob")
 _LIGHTGBM_OBJECTIVES = ("binary", "cross_entropy", "multiclass", "multiclassova")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Ints
+from certboost._base.arrays import Ints
 
 
 def plain_labels(labels: Any) -> tuple[Any, ...]:

@@ -13,10 +13,10 @@ from certboost._adapters.boosters import BareBooster, as_classifier
 from certboost._adapters.labels import index_labels, plain_labels
 from certboost._adapters.scores import deciding_scores
 from certboost._adapters.wrappers import is_a, own_model, transform, unwrap
-from certboost._arrays import Floats, Ints
-from certboost._errors import InputError, Refused
-from certboost._margins import class_scores, leads, predicted_classes, raw_margins
+from certboost._base.arrays import Floats, Ints
+from certboost._base.errors import InputError, Refused
 from certboost._model import Model
+from certboost._model.margins import class_scores, leads, predicted_classes, raw_margins
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import logit
 
 from certboost._adapters.wrappers import is_a, thresholded
-from certboost._arrays import Floats
-from certboost._errors import InputError
+from certboost._base.arrays import Floats
+from certboost._base.errors import InputError
 
 _RAW_LIGHTGBM_OBJECTIVES = ("binary", "cross_entropy", "multiclass", "multiclassova")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from certboost._errors import CertboostWarning, InputError, Refused
+from certboost._base.errors import CertboostWarning, InputError, Refused
 
 # The summaries stand here so that `--help` imports no command.
 _COMMANDS = {

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from certboost._certification.audit import audit
+from certboost._calculators.audit import audit
 from certboost._cli.layout import delta_option
 from certboost._cli.output import json_option, print_json
-from certboost._evidence import ROWS
 from certboost.bounds._bands import BANDS
+from certboost.bounds._evidence import ROWS
 
 
 def _count_option(name: str, letter: str, word: str, help: str) -> Callable[[Any], Any]:

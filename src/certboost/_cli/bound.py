@@ -2,10 +2,10 @@
 
 import click
 
-from certboost._certification.rounding import confidence, decimal_up, percent_up
+from certboost._certificate.rounding import confidence, decimal_up, percent_up
 from certboost._cli.layout import delta_option, print_paragraph, print_table
 from certboost._cli.output import json_option, print_json
-from certboost._evidence import Evidence
+from certboost.bounds._evidence import Evidence
 from certboost.bounds._fixed import FORMS, finite_class
 
 _NAMES = {"hoeffding": "Hoeffding", "kl": "Chernoff (kl)", "binomial": "Exact binomial"}

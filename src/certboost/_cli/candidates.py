@@ -7,11 +7,8 @@ from typing import Any
 import click
 import numpy as np
 
-from certboost._certification.independence import (
-    is_id_name,
-    warn_of_dependence,
-    warn_of_lost_groups,
-)
+from certboost._base.errors import InputError, Refused
+from certboost._certify.candidates import Columns
 from certboost._cli.tables import (
     Choices,
     Labelled,
@@ -20,15 +17,14 @@ from certboost._cli.tables import (
     read_data,
     read_labelled,
 )
-from certboost._errors import InputError, Refused
-from certboost._formats.model_file import SavedModel, read_model
-from certboost._formats.table import Reading
 from certboost._model import Model
+from certboost._sampling.independence import is_id_name, warn_of_dependence, warn_of_lost_groups
 from certboost._schema import TextTable
 from certboost._schema.identifiers import is_named_as_id
 from certboost._schema.labels import distinct_labels
 from certboost._schema.spelling import as_number, listing, match, quote
-from certboost._workflow.candidates import Columns
+from certboost._storage.model_file import SavedModel, read_model
+from certboost._tables.table import Reading
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,15 @@ from typing import Any
 
 import click
 
-from certboost._certification.certificate import Certificate
-from certboost._certification.rounding import confidence, percent_up
-from certboost._certification.terms import Terms
+from certboost._base.checks import check_share
+from certboost._base.errors import InputError, Refused
+from certboost._certificate.certificate import Certificate
+from certboost._certificate.rounding import confidence, percent_up
+from certboost._certificate.terms import Terms
+from certboost._certify.candidates import Winner, best_predictions, best_scores
+from certboost._certify.certify import certify, certify_predictions, certify_scores
+from certboost._certify.holdout import ONE_MODEL, Holdout
+from certboost._certify.looks import Looks
 from certboost._cli import cluster
 from certboost._cli.candidates import (
     Selection,
@@ -19,13 +25,8 @@ from certboost._cli.candidates import (
 )
 from certboost._cli.output import json_option, print_json
 from certboost._cli.tables import DATA, table_options
-from certboost._errors import InputError, Refused
-from certboost._evidence import ROWS, check_share
-from certboost._formats.table import Reading
-from certboost._workflow.candidates import Winner, best_predictions, best_scores
-from certboost._workflow.certify import certify, certify_predictions, certify_scores
-from certboost._workflow.holdout import ONE_MODEL, Holdout
-from certboost._workflow.looks import Looks
+from certboost._tables.table import Reading
+from certboost.bounds._evidence import ROWS
 
 _OUTSIDE_LEDGERS = {
     "per_class": "--per-class",

@@ -15,22 +15,22 @@ from typing import IO, TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from certboost._certification.certificate import Certificate
-from certboost._certification.terms import Terms
+from certboost._base.checks import check_share, check_whole
+from certboost._base.errors import InputError, Refused
+from certboost._base.progress import report_progress
+from certboost._certificate.certificate import Certificate
+from certboost._certificate.terms import Terms
 from certboost._cli.candidates import group_column
 from certboost._cli.destination import check_destination
 from certboost._cli.output import progress_bar
 from certboost._cli.tables import Choices, Command, find_columns
-from certboost._errors import InputError, Refused
-from certboost._evidence import check_share, check_whole
-from certboost._formats.model_file import SavedModel, read_model
-from certboost._formats.records import Profile
-from certboost._formats.table import Reading
-from certboost._progress import report_progress
+from certboost._model.profile import Profile, profile_rows
+from certboost._monitoring.drift import compare_profiles
 from certboost._schema import Schema, TextTable
 from certboost._schema.spelling import listing, quote
 from certboost._schema.targets import check_target
-from certboost._workflow.drift import compare_profiles, profile_rows
+from certboost._storage.model_file import SavedModel, read_model
+from certboost._tables.table import Reading
 
 if TYPE_CHECKING:
     from certboost.dask._parquet import Folder, View

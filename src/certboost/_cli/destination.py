@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from certboost._errors import InputError
+from certboost._base.errors import InputError
 
 
 def check_destination(path: str | Path, *others: str | Path | None) -> None:

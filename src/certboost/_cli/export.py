@@ -6,9 +6,9 @@ import click
 
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option, print_json
-from certboost._formats.export import FORMS, export_model
-from certboost._formats.model_file import read_model
+from certboost._export.export import FORMS, export_model
 from certboost._schema.spelling import quote
+from certboost._storage.model_file import read_model
 
 
 @click.command("export")

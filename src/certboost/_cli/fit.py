@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from certboost._base.limits import MAX_DEPTH, MAX_ROUNDS
+from certboost._base.progress import report_progress
 from certboost._cli import cluster
 from certboost._cli.column_summary import describe_columns
 from certboost._cli.destination import check_destination
@@ -17,10 +19,8 @@ from certboost._cli.tables import (
     read_training,
     table_options,
 )
-from certboost._formats.model_file import SavedModel, write_model
-from certboost._formats.table import Reading
-from certboost._limits import MAX_DEPTH, MAX_ROUNDS
-from certboost._progress import report_progress
+from certboost._storage.model_file import SavedModel, write_model
+from certboost._tables.table import Reading
 
 
 @dataclass(frozen=True)

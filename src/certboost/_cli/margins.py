@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from certboost._certification.rounding import confidence, percent_up
+from certboost._base.limits import MAX_ROUNDS
+from certboost._certificate.rounding import confidence, percent_up
 from certboost._cli.layout import delta_option, print_paragraph, print_table
 from certboost._cli.output import json_option, print_json, progress_bar
 from certboost._cli.tables import DATA, Choices, column_options, read_training, table_options
-from certboost._formats.table import Reading
-from certboost._limits import MAX_ROUNDS
-from certboost._workflow.comparison import QUANTILES, Comparison, compare_bounds
+from certboost._tables.table import Reading
+from certboost._training.votes.comparison import QUANTILES, Comparison, compare_bounds
 
 
 @click.command("margins", context_settings={"show_default": True})

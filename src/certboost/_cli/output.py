@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from certboost._progress import listening
+from certboost._base.progress import listening
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 

@@ -2,7 +2,7 @@
 
 import click
 
-from certboost._certification.planning import plan
+from certboost._calculators.planning import plan
 from certboost._cli.layout import delta_option
 from certboost._cli.output import json_option, print_json
 

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import warnings
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -12,20 +11,20 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from certboost._arrays import Floats, Matrix
+from certboost._base.arrays import Floats, Matrix
+from certboost._base.atomic import write_atomically
+from certboost._base.errors import InputError, Refused, warn
 from certboost._cli import cluster
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option
 from certboost._cli.tables import find_columns, read_rows, table_options
-from certboost._errors import CertboostWarning, InputError, Refused
-from certboost._formats.atomic import write_atomically
-from certboost._formats.csv_writer import to_csv
-from certboost._formats.model_file import SavedModel, read_model
-from certboost._formats.table import Reading
-from certboost._margins import leads, probabilities
+from certboost._model.margins import leads, probabilities
+from certboost._monitoring.drift import find_drift
 from certboost._schema import TextTable
 from certboost._schema.spelling import quote
-from certboost._workflow.drift import find_drift
+from certboost._storage.model_file import SavedModel, read_model
+from certboost._tables.csv_writer import to_csv
+from certboost._tables.table import Reading
 
 _PLAINLY_UNSEEN = 0.05
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -101,9 +100,9 @@ def _tell_drift(changes: list[str], unseen: list[str], strict: bool) -> None:
     if changes and strict:
         raise Refused(" ".join(["These rows are unlike the certified ones.", *changes]))
     for message in changes or unseen:
-        warnings.warn(message, CertboostWarning, stacklevel=1)
+        warn(message)
     if changes:
-        warnings.warn("The certificate may not apply to these rows.", CertboostWarning, 1)
+        warn("The certificate may not apply to these rows.")
 
 
 def result_columns(
@@ -118,7 +117,7 @@ def result_columns(
     if certificate is not None and certificate.max_answer_error is not None:
         columns["answered"] = certificate.answers(leads(scores))
     if n_reasons:
-        from certboost._explain import reasons
+        from certboost._model.explain import reasons
 
         columns |= reasons(model, table, n_reasons)
     return columns

@@ -6,8 +6,8 @@ from certboost._cli.destination import check_destination
 from certboost._cli.fit import report_rows
 from certboost._cli.tables import DATA, read_labelled, table_options
 from certboost._cli.verify import group_option, target_option
-from certboost._formats.model_file import read_model
-from certboost._formats.table import Reading
+from certboost._storage.model_file import read_model
+from certboost._tables.table import Reading
 
 
 @click.command("report")

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from certboost._certification.demonstrations import Experiment, allowed_failures, demonstrate
+from certboost._base.checks import check_share
+from certboost._calculators.demonstrations import Experiment, allowed_failures, demonstrate
 from certboost._cli.layout import delta_option, print_paragraph, print_table
 from certboost._cli.output import json_option, print_json
-from certboost._evidence import check_share
 
 
 @click.command("simulate", context_settings={"show_default": True})

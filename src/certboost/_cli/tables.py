@@ -10,12 +10,12 @@ from typing import Any
 import click
 import polars as pl
 
-from certboost._errors import InputError
-from certboost._formats.table import Reading, read_table
+from certboost._base.errors import InputError
 from certboost._schema import Schema, TextTable
 from certboost._schema.notation import Notation
 from certboost._schema.spelling import match, quote
 from certboost._schema.targets import check_target, read_groups, split_labels
+from certboost._tables.table import Reading, read_table
 
 Command = Callable[..., Any]
 

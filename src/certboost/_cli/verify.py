@@ -4,13 +4,13 @@ from typing import NoReturn
 
 import click
 
-from certboost._certification.printing import headline
+from certboost._certificate.printing import headline
+from certboost._certify.verify import LabelledRows, find_mismatches, recountable
 from certboost._cli.layout import print_paragraph
 from certboost._cli.output import json_option, print_json, progress_bar
 from certboost._cli.tables import DATA, read_labelled, table_options
-from certboost._formats.model_file import EditedFile, SavedModel, read_model
-from certboost._formats.table import Reading
-from certboost._workflow.verify import LabelledRows, find_mismatches, recountable
+from certboost._storage.model_file import EditedFile, SavedModel, read_model
+from certboost._tables.table import Reading
 
 target_option = click.option(
     "--target", metavar="COL", help="The column of labels, if the model does not name it."

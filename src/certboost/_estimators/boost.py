@@ -8,17 +8,17 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from certboost._ensemble import Ensemble, join
-from certboost._errors import InputError
+from certboost._base.errors import InputError
+from certboost._base.limits import MAX_DEPTH, MAX_ROUNDS
+from certboost._base.threads import Threads
 from certboost._estimators import options
 from certboost._estimators.boosted import BoostedModel
-from certboost._limits import MAX_DEPTH, MAX_ROUNDS
 from certboost._model import History, Model
-from certboost._sketch import sketch_rows, widen_sketch
-from certboost._threads import Threads
+from certboost._model.ensemble import Ensemble, join
+from certboost._model.sketch import sketch_rows, widen_sketch
+from certboost._training.problem import Problem
 from certboost._training.settings import Settings, check_whole
 from certboost._training.stopping import Validation, advance_while_improving, set_aside
-from certboost._workflow.problem import Problem
 
 
 class BoostClassifier(BoostedModel):

@@ -1,6 +1,5 @@
 """A booster that chooses its own settings and calibrates itself, inside its training rows."""
 
-import warnings
 from itertools import product
 from numbers import Number
 from typing import Any, Self, cast
@@ -9,21 +8,21 @@ import numpy as np
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state
 
-from certboost._arrays import Ints
-from certboost._errors import CertboostWarning, InputError
+from certboost._base.arrays import Ints
+from certboost._base.errors import InputError, warn
+from certboost._base.limits import MAX_DEPTH
+from certboost._base.threads import Threads
 from certboost._estimators import options
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.boosted import BoostedModel
-from certboost._limits import MAX_DEPTH
 from certboost._model import Model
-from certboost._sketch import sketch_rows
-from certboost._threads import Threads
+from certboost._model.sketch import sketch_rows
+from certboost._sampling.split import number_groups
+from certboost._training.problem import Problem
 from certboost._training.settings import Settings, check_whole
-from certboost._workflow.folds import Fold, automatic_folds, draw_folds, usable_folds
-from certboost._workflow.problem import Problem
-from certboost._workflow.search import Choices
-from certboost._workflow.split import number_groups
-from certboost._workflow.tuning import tune
+from certboost._tuning.folds import Fold, automatic_folds, draw_folds, usable_folds
+from certboost._tuning.search import Choices
+from certboost._tuning.tuning import tune
 
 _CHOSEN = ("algorithm", "max_depth", "learning_rate", "n_estimators")
 _PASSED_ON = ("categorical_features", "class_weight", "monotonic_cst", "row_sketch", "random_state")
@@ -114,11 +113,9 @@ class BoostClassifierCV(BoostedModel):
             Settings(algorithm, directions=problem.directions).check_problem(problem.n_classes)
         folds = self._folds(problem, number_groups(groups, len(problem.y)), groups)
         if groups is not None and not folds:
-            warnings.warn(
+            warn(
                 "No group can be left out and still be judged by the classes of the others, so the "
-                "model is neither tuned nor calibrated. Add groups.",
-                CertboostWarning,
-                stacklevel=2,
+                "model is neither tuned nor calibrated. Add groups."
             )
         with options.progress(self.verbose), Threads(self.n_jobs) as threads:
             settings, ensemble, history = tune(problem, choices, folds, threads)

@@ -9,11 +9,11 @@ from scipy.special import log_softmax, logsumexp
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from certboost._arrays import Floats, Ints
-from certboost._errors import InputError
+from certboost._base.arrays import Floats, Ints
+from certboost._base.errors import InputError
 from certboost._estimators.options import row_weights
-from certboost._margins import class_scores, probabilities
 from certboost._model import Model
+from certboost._model.margins import class_scores, probabilities
 from certboost._training.rules import RULES
 
 
@@ -164,7 +164,7 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one JSON file, for `certboost.load` and the command line."""
-        from certboost._formats.model_file import SavedModel, write_model
+        from certboost._storage.model_file import SavedModel, write_model
 
         write_model(SavedModel(self._model), path)
 
@@ -175,8 +175,8 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
 
         The SQL is one SELECT over `table`, and copies the columns in `keep` to its result.
         """
-        from certboost._formats.export import export_model
-        from certboost._formats.model_file import SavedModel
+        from certboost._export.export import export_model
+        from certboost._storage.model_file import SavedModel
 
         export_model(SavedModel(self._model), path, to=to, table=table, keep=keep)
 
@@ -197,7 +197,7 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
         >>> [line["rule"] for line in model.scorecard()]
         ['base', 'x <= 2.5', 'x > 2.5', 'missing']
         """
-        from certboost._formats.scorecard import scorecard_lines
+        from certboost._export.scorecard import scorecard_lines
 
         return scorecard_lines(self._model)
 
@@ -218,7 +218,7 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
         >>> np.allclose(model.contributions(X).sum(axis=1), model.decision_function(X))
         True
         """
-        from certboost._explain import contributions
+        from certboost._model.explain import contributions
 
         parts = contributions(self._model.ensemble, self._model.schema.encode(X))
         return parts[:, :, 0] if parts.shape[2] == 1 else parts

@@ -13,22 +13,22 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from certboost._adapters import own_model, own_parts, read_out
-from certboost._arrays import Bools, Ints
-from certboost._certification.certificate import Certificate
-from certboost._certification.held_out import Terms
-from certboost._certification.independence import warn_of_dependence
-from certboost._errors import InputError, Refused
+from certboost._base.arrays import Bools, Ints
+from certboost._base.checks import check_choice, check_share, check_whole
+from certboost._base.errors import InputError, Refused
+from certboost._certificate.certificate import Certificate
+from certboost._certificate.held_out import Terms
+from certboost._certify.sealed import fit_sealed
+from certboost._certify.verify import LabelledRows, find_mismatches, labels_for, record
 from certboost._estimators import screening
 from certboost._estimators.boost import BoostClassifier
-from certboost._evidence import check_choice, check_share, check_whole
-from certboost._formats.model_file import SavedModel, write_model
 from certboost._model import Model
+from certboost._model.sketch import sketch_rows
+from certboost._sampling.independence import warn_of_dependence
+from certboost._sampling.split import draw_splits, number_groups
 from certboost._schema import learn_schema, take_rows
-from certboost._sketch import sketch_rows
-from certboost._workflow import self_certified
-from certboost._workflow.sealed import fit_sealed
-from certboost._workflow.split import draw_splits, number_groups
-from certboost._workflow.verify import LabelledRows, find_mismatches, labels_for, record
+from certboost._storage.model_file import SavedModel, write_model
+from certboost._training.votes import self_certified
 
 _METHODS = ("holdout", "folds", *self_certified.METHODS)
 FITTED = ("estimator_", "seed_", "_certificate", "_saved")
@@ -231,7 +231,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self, path: str | os.PathLike[str], to: str, table: str = "data", keep: Sequence[str] = ()
     ) -> None:
         """As `BoostClassifier.export`. With abstention, the export has ``answered`` too."""
-        from certboost._formats.export import export_model
+        from certboost._export.export import export_model
 
         export_model(self.saved_, path, to=to, table=table, keep=keep)
 

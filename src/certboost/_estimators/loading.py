@@ -6,7 +6,7 @@ from sklearn.base import clone
 
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.certified import CertifiedClassifier
-from certboost._formats.model_file import read_model
+from certboost._storage.model_file import read_model
 
 
 def load(path: str | os.PathLike[str]) -> CertifiedClassifier | BoostClassifier:

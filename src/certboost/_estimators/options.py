@@ -1,19 +1,18 @@
 """Turn the options that speak of a user's labels and columns into arrays."""
 
 import sys
-import warnings
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
-from certboost._ensemble import Ensemble
-from certboost._errors import CertboostWarning, InputError
-from certboost._progress import listening
+from certboost._base.arrays import Floats, Ints
+from certboost._base.errors import InputError, warn
+from certboost._base.progress import listening
+from certboost._model.ensemble import Ensemble
 from certboost._schema import Schema, as_labels, learn_schema
-from certboost._workflow.problem import Problem
+from certboost._training.problem import Problem
 
 
 def read_problem(
@@ -121,11 +120,9 @@ def directions(monotonic_cst: Any, schema: Schema) -> tuple[int, ...] | None:
 
 def warn_if_empty(ensemble: Ensemble, schema: Schema) -> None:
     if not ensemble.n_rounds:
-        warnings.warn(
+        warn(
             f"No learner is better than chance on these rows, so the model always predicts "
-            f"{schema.classes[0]!r}. If the features act only together, raise max_depth.",
-            CertboostWarning,
-            stacklevel=3,
+            f"{schema.classes[0]!r}. If the features act only together, raise max_depth."
         )
 
 

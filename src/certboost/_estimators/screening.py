@@ -9,7 +9,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from certboost._adapters.wrappers import is_a
-from certboost._errors import InputError, Refused
+from certboost._base.errors import InputError, Refused
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.boost_cv import BoostClassifierCV
 

@@ -6,7 +6,7 @@ row without an entry has the column's `usual` value.
 
 import numpy as np
 
-from certboost._arrays import Bools, Floats, Ints
+from certboost._base.arrays import Bools, Floats, Ints
 from certboost._kernels.compile import inline, lean_kernel
 from certboost._kernels.machine import prefetch
 from certboost._kernels.records import CUT_FOLLOWS, ROW_BITS

@@ -11,7 +11,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
-from certboost._progress import report_progress
+from certboost._base.progress import report_progress
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -5,7 +5,7 @@ Saved models hold these hashes: changing a constant here needs a new model forma
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints
 from certboost._kernels.compile import inline, kernel
 
 _NAN_BITS = np.uint32(0x7FC00000)

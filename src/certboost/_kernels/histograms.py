@@ -7,7 +7,7 @@ the plane first. A difference is three planes: the first becomes the second less
 
 import numpy as np
 
-from certboost._arrays import Ints
+from certboost._base.arrays import Ints
 from certboost._kernels.compile import inline, lean_kernel, subroutine
 from certboost._kernels.machine import prefetch
 from certboost._kernels.records import ROW_BITS

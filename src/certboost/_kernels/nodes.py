@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Ints
+from certboost._base.arrays import Ints
 from certboost._kernels.compile import inline, subroutine
 from certboost._kernels.records import ARCTANH, HALF, SIGN, TIE, Records
 from certboost._kernels.sums import Rule, Work, side_response, side_sum, side_weight, sum_slots

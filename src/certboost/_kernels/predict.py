@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certboost._arrays import Bools, Floats, Ints
+from certboost._base.arrays import Bools, Floats, Ints
 from certboost._kernels.compile import inline, lean_kernel
 
 Nodes = tuple[Ints, Floats, Bools, Ints, Ints, Ints]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints
 from certboost._kernels.compile import inline, lean_kernel
 from certboost._kernels.histograms import ONES
 from certboost._kernels.machine import trailing_zeros

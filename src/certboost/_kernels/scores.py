@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints
 from certboost._kernels.compile import inline, subroutine
 from certboost._kernels.records import ARCTANH, ERROR, GINI, NEWTON, ROOT_PRODUCT
 from certboost._kernels.sums import TINY, Rule, Sorted, Work, side_response, side_weight

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints
 from certboost._kernels.compile import inline, lean_kernel, subroutine
 from certboost._kernels.lanes import LANES, scan_leads
 from certboost._kernels.nodes import describe, start_node, write_children

@@ -12,7 +12,7 @@ tree's depth, so a few Gauss-Legendre points give it exactly. Both the product a
 
 import numpy as np
 
-from certboost._arrays import Bools, Floats, Ints
+from certboost._base.arrays import Bools, Floats, Ints
 from certboost._kernels.compile import inline, kernel
 from certboost._kernels.predict import Nodes
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import log_softmax
 
-from certboost._arrays import Floats, Ints
-from certboost._certification.certificate import Certificate
-from certboost._margins import class_scores, leads, predicted_classes, probabilities
+from certboost._base.arrays import Floats, Ints
+from certboost._certificate.certificate import Certificate
+from certboost._model.margins import class_scores, leads, predicted_classes, probabilities
 from certboost._report.review import Review, Sample
 from certboost.bounds._bands import equal_level_band
 from certboost.bounds._binomial import binomial_upper, kl_upper

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints, Matrix
-from certboost._explain import StepFunction, shapley_blocks, step_functions
+from certboost._base.arrays import Floats, Ints, Matrix
 from certboost._model import Model
+from certboost._model.explain import StepFunction, shapley_blocks, step_functions
 from certboost._report.review import evenly
 from certboost._schema import Feature
 

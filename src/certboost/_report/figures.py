@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
-from certboost._certification.certificate import Certificate, Claim
-from certboost._certification.rounding import percent_down, percent_up
+from certboost._certificate.certificate import Certificate, Claim
+from certboost._certificate.rounding import percent_down, percent_up
 from certboost._report import curves
 from certboost._report.ink import (
     BLUE,

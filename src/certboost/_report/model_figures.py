@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from certboost._arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints
 from certboost._model import Model
 from certboost._report.effects import Effect, rank_features
 from certboost._report.ink import (

@@ -1,20 +1,19 @@
 """Fill the page's template."""
 
 import os
-import warnings
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import jinja2
 
-from certboost import __version__
-from certboost._certification import printing
-from certboost._certification.certificate import Certificate
-from certboost._certification.rounding import confidence
-from certboost._errors import CertboostWarning, Refused
-from certboost._formats.atomic import write_atomically
-from certboost._formats.model_file import SavedModel
+from certboost._base.atomic import write_atomically
+from certboost._base.errors import Refused, warn
+from certboost._base.version import __version__
+from certboost._certificate import printing
+from certboost._certificate.certificate import Certificate
+from certboost._certificate.rounding import confidence
+from certboost._certify.verify import find_mismatches
 from certboost._report import curves, figures, model_figures
 from certboost._report.effects import ROWS, Effect, exact_effects, mean_effects, rank_features
 from certboost._report.images import Frame, Image, house_style, render, room_for
@@ -22,7 +21,7 @@ from certboost._report.ink import clipped, visible
 from certboost._report.review import Review, evenly
 from certboost._report.worst_rows import worst_rows
 from certboost._schema import TextTable
-from certboost._workflow.verify import find_mismatches
+from certboost._storage.model_file import SavedModel
 
 _FEATURES_IN_TABLE = 3
 _STEP_FUNCTIONS = 60
@@ -41,11 +40,9 @@ def write_report(
     """Given all the rows that `fit` had, recount the certificate too. Other rows are described."""
     review = Review.of(saved, X, y, groups)
     if review.difference:
-        warnings.warn(
+        warn(
             f"{review.difference} So the report cannot recount the certificate, or tell training "
-            "rows from held-out ones.",
-            CertboostWarning,
-            stacklevel=3,
+            "rows from held-out ones."
         )
     elif review.original and (mismatches := find_mismatches(saved, review.data)):
         raise Refused(" ".join(["The certificate does not match its own rows.", *mismatches]))

@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
-from certboost._errors import InputError
-from certboost._formats.model_file import SavedModel
-from certboost._margins import predicted_classes
-from certboost._workflow.self_certified import METHODS
-from certboost._workflow.verify import LabelledRows, compare_rows, redraw
+from certboost._base.arrays import Floats, Ints
+from certboost._base.errors import InputError
+from certboost._certify.verify import LabelledRows, compare_rows, redraw
+from certboost._model.margins import predicted_classes
+from certboost._storage.model_file import SavedModel
+from certboost._training.votes.self_certified import METHODS
 
 Role = Literal["training", "held-out", "given"]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certboost._explain import date_text
+from certboost._model.explain import date_text
 from certboost._schema import Feature
 from certboost._schema.notation import MICROSECONDS_A_DAY
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._margins import predicted_classes, probabilities
+from certboost._model.margins import predicted_classes, probabilities
 from certboost._report.ink import clipped
 from certboost._report.review import Review
 from certboost._report.units import spell_value

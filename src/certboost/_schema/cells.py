@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Ints
-from certboost._errors import InputError
+from certboost._base.arrays import Ints
+from certboost._base.errors import InputError
 from certboost._schema.spelling import quote
 
 _NUMBER = Real, Decimal, np.bool_

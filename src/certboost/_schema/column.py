@@ -1,6 +1,5 @@
 """One column of any table, and its three readings: as numbers, as dates and as levels."""
 
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Bools, Floats, Ints
-from certboost._errors import CertboostWarning, InputError
+from certboost._base.arrays import Bools, Floats, Ints
+from certboost._base.errors import InputError, warn
 from certboost._schema import spelling
 from certboost._schema.cells import Coded
 from certboost._schema.notation import MICROSECONDS_A_DAY, MarkFinder, Notation, Parsed
@@ -160,7 +159,7 @@ class Column:
     def warn(self, message: str) -> None:
         if message not in self.origin.warned:
             self.origin.warned.add(message)
-            warnings.warn(message, CertboostWarning, stacklevel=2)
+            warn(message)
 
     def _parsed(self, kind: str) -> Parsed:
         if self.holds != "text":

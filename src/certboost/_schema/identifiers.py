@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from certboost._arrays import Floats
+from certboost._base.arrays import Floats
 from certboost._schema.column import Column
 
 # Fewer rows than this are often all different by chance.

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Ints
-from certboost._errors import CertboostWarning, InputError
-from certboost._limits import MAX_CLASSES, check_limit
+from certboost._base.arrays import Ints
+from certboost._base.errors import CertboostWarning, InputError
+from certboost._base.limits import MAX_CLASSES, check_limit
 from certboost._schema.cells import is_missing
 from certboost._schema.rows import is_sparse
 from certboost._schema.spelling import listing, quote

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from certboost._errors import InputError
-from certboost._limits import MAX_COLUMNS, MAX_LEVELS, MAX_SPARSE_COLUMNS, check_limit
+from certboost._base.errors import InputError
+from certboost._base.limits import MAX_COLUMNS, MAX_LEVELS, MAX_SPARSE_COLUMNS, check_limit
 from certboost._schema import identifiers
 from certboost._schema.cells import Coded
 from certboost._schema.column import Column

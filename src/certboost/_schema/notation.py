@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from certboost._arrays import Bools, Floats
+from certboost._base.arrays import Bools, Floats
 
 MICROSECONDS_A_DAY = 86_400_000_000
 

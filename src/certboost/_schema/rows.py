@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Matrix
-from certboost._errors import InputError
+from certboost._base.arrays import Matrix
+from certboost._base.errors import InputError
 from certboost._schema import cells
 from certboost._schema.cells import is_instance
 from certboost._schema.column import Column

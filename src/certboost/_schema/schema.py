@@ -1,6 +1,5 @@
 """What a model knows of its input: the features, the classes, and how to find them in new rows."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from certboost._arrays import Ints, Matrix
-from certboost._errors import CertboostWarning, InputError
+from certboost._base.arrays import Ints, Matrix
+from certboost._base.errors import InputError, warn
 from certboost._schema import spelling
 from certboost._schema.column import Column
 from certboost._schema.labels import as_labels, distinct_labels
@@ -111,7 +110,7 @@ class Schema:
                 "Spell the labels as they were in training."
             )
         if merged := spelling.respellings(values, self.classes, places):
-            warnings.warn(f"Among the labels, read {merged}.", CertboostWarning, stacklevel=2)
+            warn(f"Among the labels, read {merged}.")
         codes: Ints = np.array(places, dtype=np.int64)[which]
         return codes
 

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from certboost._errors import InputError
+from certboost._base.errors import InputError
 
 Value: TypeAlias = str | int | float | bool
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._errors import InputError
+from certboost._base.errors import InputError
 from certboost._schema import spelling
 from certboost._schema.column import Column
 from certboost._schema.labels import continuous_target, distinct_labels

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Ints
+from certboost._base.arrays import Ints
 from certboost._schema.column import Column, Origin
 from certboost._schema.notation import Notation
 from certboost._schema.spelling import find_name

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
-from certboost._ensemble import EVERY_NUMBER
+from certboost._base.arrays import Floats, Ints
 from certboost._kernels import columns
+from certboost._model.ensemble import EVERY_NUMBER
 from certboost._training.entries import Entries
 
 # The cells of the grid that guides the search for a value's bin.

@@ -2,10 +2,10 @@
 
 from math import fsum, log
 
-from certboost._ensemble import Ensemble
+from certboost._base.progress import report_progress
 from certboost._kernels import records
 from certboost._model import History
-from certboost._progress import report_progress
+from certboost._model.ensemble import Ensemble
 from certboost._training.forest import Forest
 from certboost._training.rows import Rows
 from certboost._training.settings import Settings

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints, Matrix
+from certboost._base.arrays import Floats, Ints, Matrix
 from certboost._kernels import columns
 from certboost._kernels.compile import read_only
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints, Matrix
-from certboost._ensemble import Ensemble
+from certboost._base.arrays import Floats, Ints, Matrix
+from certboost._base.threads import Threads
 from certboost._kernels.records import LEAST_WEIGHT
 from certboost._model import History
-from certboost._threads import Threads
+from certboost._model.ensemble import Ensemble
 from certboost._training.bins import Bins
 from certboost._training.booster import Booster
 from certboost._training.rows import LocalRows

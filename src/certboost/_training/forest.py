@@ -5,9 +5,9 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
-from certboost._ensemble import Ensemble
+from certboost._base.arrays import Floats, Ints
 from certboost._kernels import records
+from certboost._model.ensemble import Ensemble
 from certboost._training.bins import Bins
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from certboost import _threads
-from certboost._arrays import Ints
+from certboost._base import threads as _threads
+from certboost._base.arrays import Ints
+from certboost._base.threads import Threads, even_ranges
 from certboost._kernels import rows as kernels
 from certboost._kernels.search import CHOOSE, RANK, REFINE
-from certboost._threads import Threads, even_ranges
 from certboost._training.forest import Forest
 from certboost._training.searcher import Planes, Searcher
 from certboost._training.table import Table

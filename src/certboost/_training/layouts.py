@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from certboost._arrays import Ints
+from certboost._base.arrays import Ints
+from certboost._base.threads import Threads, even_ranges
 from certboost._kernels import columns, histograms
-from certboost._threads import Threads, even_ranges
 from certboost._training.bins import Bins
 
 _SLOTS_IN_A_BLOCK = 2**15

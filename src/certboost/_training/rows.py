@@ -5,10 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints
+from certboost._base.threads import Threads
 from certboost._kernels import records
 from certboost._kernels import rows as kernels
-from certboost._threads import Threads
 from certboost._training.bins import Bins
 from certboost._training.forest import Forest
 from certboost._training.histograms import Histograms

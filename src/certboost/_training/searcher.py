@@ -4,7 +4,7 @@ from threading import get_ident
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints
 from certboost._kernels import records, search
 from certboost._training.bins import Bins
 from certboost._training.forest import Forest

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from certboost._errors import InputError
-from certboost._limits import MAX_DEPTH, MAX_ROUNDS
+from certboost._base.errors import InputError
+from certboost._base.limits import MAX_DEPTH, MAX_ROUNDS
 from certboost._training.rules import RULES, StepRule
 
 MAX_BINS = 65_000

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints, Matrix
-from certboost._ensemble import Ensemble, join
-from certboost._errors import InputError
-from certboost._margins import probabilities
+from certboost._base.arrays import Floats, Ints, Matrix
+from certboost._base.errors import InputError
 from certboost._model import History
+from certboost._model.ensemble import Ensemble, join
+from certboost._model.margins import probabilities
 from certboost._training.booster import Booster
 
 NO_IMPROVEMENT = "the validation rows stopped improving"

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints, Matrix
+from certboost._base.arrays import Floats, Ints, Matrix
+from certboost._base.threads import Threads, even_ranges
 from certboost._kernels import columns, records
-from certboost._threads import Threads, even_ranges
 from certboost._training.bins import Bins, join_starts, midpoints
 from certboost._training.entries import ColumnReader
 from certboost._training.layouts import DenseLayout, Layout, ListedLayout, SparseColumns

@@ -9,10 +9,10 @@ from math import exp, isnan, log
 import numpy as np
 from scipy.special import logsumexp
 
-from certboost._arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints
+from certboost._base.threads import Threads, even_ranges
 from certboost._kernels import rows as row_kernels
 from certboost._kernels.records import FRESH_TOTAL, LEAST_WEIGHT
-from certboost._threads import Threads, even_ranges
 from certboost._training.searcher import Planes
 
 # LogitBoost's working response stays within ±4 (Friedman, Hastie and Tibshirani 2000).

@@ -12,7 +12,6 @@ Examples
 0.197349
 """
 
-from certboost._evidence import Evidence, Votes
 from certboost.bounds._classical import (
     chebyshev_cantelli,
     first_order,
@@ -21,6 +20,7 @@ from certboost.bounds._classical import (
     tandem,
     training_margin_product,
 )
+from certboost.bounds._evidence import Evidence, Votes
 from certboost.bounds._fixed import any_cutoff, finite_class, uniform_band
 from certboost.bounds._occam import occam
 from certboost.bounds._rademacher import rademacher

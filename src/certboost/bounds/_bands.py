@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from certboost._arrays import Floats
+from certboost._base.arrays import Floats
 from certboost.bounds._binomial import binomial_upper, hoeffding_upper, nats, round_up
 
 # Above these sizes the exact constants are too slow, and slightly wider closed forms stand in.

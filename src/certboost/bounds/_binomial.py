@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from certboost._arrays import Floats
+from certboost._base.arrays import Floats
 
 _ULP = float(np.finfo(np.float64).eps)
 _TINY = 1e-200

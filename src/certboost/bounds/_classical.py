@@ -6,10 +6,11 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from certboost._arrays import Floats
-from certboost._errors import InputError
-from certboost._evidence import Evidence, check_share
+from certboost._base.arrays import Floats
+from certboost._base.checks import check_share
+from certboost._base.errors import InputError
 from certboost.bounds._binomial import kl_lower, kl_upper, nats, round_up
+from certboost.bounds._evidence import Evidence
 from certboost.bounds._result import Bound, stated
 from certboost.bounds._sample import as_margins, as_numbers, as_shares
 from certboost.bounds._smoothed import LEAST_ROWS

@@ -4,9 +4,10 @@ import math
 from dataclasses import replace
 from typing import Literal
 
-from certboost._evidence import Evidence, check_choice, check_count, check_share, check_whole
+from certboost._base.checks import check_choice, check_count, check_share, check_whole
 from certboost.bounds._bands import BANDS
 from certboost.bounds._binomial import binomial_upper, hoeffding_upper, kl_upper
+from certboost.bounds._evidence import Evidence
 from certboost.bounds._result import Bound, stated
 from certboost.bounds._theorems import ERROR, listed_predictors, listed_thresholds
 

@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from certboost._errors import Refused
-from certboost._evidence import Evidence, check_count, check_share
+from certboost._base.checks import check_count, check_share
+from certboost._base.errors import Refused
 from certboost.bounds._binomial import binomial_upper
+from certboost.bounds._evidence import Evidence
 from certboost.bounds._result import Bound, stated
 from certboost.bounds._sample import as_weights
 from certboost.bounds._voters import Voters, described_voters, log_choose, naming_price

@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from certboost._errors import InputError, Refused
-from certboost._evidence import Evidence, Votes, check_share
+from certboost._base.checks import check_share
+from certboost._base.errors import InputError, Refused
 from certboost.bounds._binomial import nats
+from certboost.bounds._evidence import Evidence, Votes
 from certboost.bounds._result import Bound, stated
 from certboost.bounds._sample import as_margins, as_numbers
 from certboost.bounds._theorems import listed_thresholds, sign_votes

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from certboost._errors import InputError, Refused
+from certboost._base.errors import InputError, Refused
 from certboost.bounds._binomial import round_up
 from certboost.bounds._theorems import THEOREMS, Theorem
 

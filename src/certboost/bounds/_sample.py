@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from certboost._arrays import Floats
-from certboost._errors import InputError, Refused
+from certboost._base.arrays import Floats
+from certboost._base.errors import InputError, Refused
 
 _ROUNDING = 1e-9
 _SKETCH_POINTS = 128

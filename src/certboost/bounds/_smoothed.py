@@ -7,10 +7,11 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from certboost._arrays import Floats
-from certboost._errors import InputError, Refused
-from certboost._evidence import Evidence, check_share, check_whole
+from certboost._base.arrays import Floats
+from certboost._base.checks import check_share, check_whole
+from certboost._base.errors import InputError, Refused
 from certboost.bounds._binomial import kl_upper
+from certboost.bounds._evidence import Evidence
 from certboost.bounds._result import Bound, stated
 from certboost.bounds._sample import as_margins, as_numbers, as_shares, right_weights
 from certboost.bounds._voters import Voters, described_voters, log_choose, naming_price

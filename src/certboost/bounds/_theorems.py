@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from types import MappingProxyType
 
-from certboost._errors import InputError, Refused
-from certboost._evidence import Evidence, Votes
+from certboost._base.errors import InputError, Refused
+from certboost.bounds._evidence import Evidence, Votes
 
 ERROR = "the error"
 LOW_MARGINS = "P(yF ≤ θ)"

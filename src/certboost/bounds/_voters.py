@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from certboost._errors import InputError, Refused
-from certboost._evidence import Evidence, Votes
+from certboost._base.errors import InputError, Refused
+from certboost.bounds._evidence import Evidence, Votes
 from certboost.bounds._theorems import sign_votes
 
 _ROWS_PER_CUT = {"anchored": 1, "midpoint": 2}

@@ -22,9 +22,9 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from certboost._arrays import Floats, Matrix
-from certboost._errors import InputError
-from certboost._margins import predicted_classes
+from certboost._base.arrays import Floats, Matrix
+from certboost._base.errors import InputError
+from certboost._model.margins import predicted_classes
 from certboost.compat import _samme
 from certboost.compat._engine import Stumps, boost_stumps, is_default_stump
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
-from certboost._arrays import Floats, Ints, Matrix
-from certboost._ensemble import Ensemble
-from certboost._limits import MAX_CLASSES, MAX_ROUNDS
+from certboost._base.arrays import Floats, Ints, Matrix
+from certboost._base.limits import MAX_CLASSES, MAX_ROUNDS
+from certboost._model.ensemble import Ensemble
 from certboost._training.fit import train
 from certboost._training.settings import Settings
 from certboost.compat import _float32

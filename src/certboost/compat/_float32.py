@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Bools, Floats, Ints, Matrix
+from certboost._base.arrays import Bools, Floats, Ints, Matrix
 
 _WINDOW = np.float32(1e-7)
 _CELLS_AT_ONCE = 2**18

@@ -1,6 +1,5 @@
 """SAMME (Zhu et al. 2009) around any classifier that takes sample weights."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from certboost._arrays import Floats
-from certboost._errors import CertboostWarning
+from certboost._base.arrays import Floats
+from certboost._base.errors import warn
 
 LEAST_SHARE = np.finfo(np.float64).eps
 SEED_LIMIT = 2**31 - 1
@@ -54,11 +53,9 @@ def boost(
             total = shares.sum()
             shares /= total
         if done < n_rounds and not np.isfinite(total):
-            warnings.warn(
+            warn(
                 f"Sample weights have reached infinite values, so boosting stopped after {done} of "
-                f"{n_rounds} rounds. Lower the learning rate.",
-                CertboostWarning,
-                stacklevel=3,
+                f"{n_rounds} rounds. Lower the learning rate."
             )
             return
 

@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED, Tree
 
-from certboost._arrays import Bools, Floats, Ints
-from certboost._ensemble import Ensemble
+from certboost._base.arrays import Bools, Floats, Ints
+from certboost._model.ensemble import Ensemble
 from certboost.compat._float32 import round_down
 
 

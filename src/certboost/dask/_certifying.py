@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
-from certboost._arrays import Ints
-from certboost._certification.certificate import Certificate
-from certboost._certification.held_out import Tally, Terms, tally_rows
-from certboost._certification.independence import warn_of_lost_groups
-from certboost._errors import InputError, Refused
-from certboost._workflow.candidates import Winner, earlier_certificates, name_models, run_model
-from certboost._workflow.certify import issue_tally, paid_for
-from certboost._workflow.freshness import hashed_parts, refuse_overlap
+from certboost._base.arrays import Ints
+from certboost._base.errors import InputError, Refused
+from certboost._certificate.certificate import Certificate
+from certboost._certificate.held_out import Tally, Terms, tally_rows
+from certboost._certify.candidates import Winner, earlier_certificates, name_models, run_model
+from certboost._certify.certify import issue_tally, paid_for
+from certboost._certify.freshness import hashed_parts, refuse_overlap
+from certboost._sampling.independence import warn_of_lost_groups
 from certboost.dask._collections import partitions_of
 from certboost.dask._overlap import Hashed
 from certboost.dask._partitions import Part, Partitions, checksum_of

@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from certboost._errors import InputError
-from certboost._formats.model_file import SavedModel, read_model, write_model
+from certboost._base.errors import InputError
 from certboost._model import Model
+from certboost._storage.model_file import SavedModel, read_model, write_model
 
 _SECONDS_BETWEEN = 10.0
 

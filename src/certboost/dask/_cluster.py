@@ -8,7 +8,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker, get_client
 
-from certboost._errors import InputError
+from certboost._base.errors import InputError
 
 # In seconds. The grace gives a killed worker's supervisor the time to start another.
 _POLL, _GRACE, _LONGEST_PAUSE = 0.25, 15.0, 120.0

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from dask.delayed import delayed
 
-from certboost._errors import InputError
+from certboost._base.errors import InputError
 from certboost._schema import as_labels, count_rows
 from certboost._schema.cells import is_instance
 from certboost.dask._cluster import Cluster

@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 
 from distributed import get_worker
 
-from certboost._threads import Threads, even_ranges
+from certboost._base.threads import Threads, even_ranges
 from certboost.dask._cluster import Cluster
 from certboost.dask._shards import Reply, Request, Shard
 

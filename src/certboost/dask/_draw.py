@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from certboost._arrays import Ints
-from certboost._workflow.split import count_sealed, random_bits
+from certboost._base.arrays import Ints
+from certboost._sampling.split import count_sealed, random_bits
 from certboost.dask._partitions import Part
 
 _KEYS = 2**64

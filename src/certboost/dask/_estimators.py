@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from certboost._errors import Refused
+from certboost._base.errors import Refused
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.certified import FITTED, CertifiedClassifier, draw_seed
 from certboost._model import Model

@@ -1,18 +1,17 @@
 """The passes of a fit in their order: count, seal, survey, train, certify."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from certboost._certification.terms import Terms
-from certboost._errors import CertboostWarning, InputError, Refused
+from certboost._base.errors import InputError, Refused, warn
+from certboost._certificate.terms import Terms
 from certboost._estimators import options
 from certboost._estimators.boost import BoostClassifier
-from certboost._formats.model_file import SavedModel
 from certboost._model import Model
+from certboost._storage.model_file import SavedModel
 from certboost._training.settings import Settings
 from certboost.dask._checkpoint import Checkpoint
 from certboost.dask._draw import Draw
@@ -90,7 +89,7 @@ class Job:
         model = train(partitions, plan, dict(self._recorded()), self.checkpoint)
         if not model.ensemble.n_rounds:
             message = "No learner is better than chance, so the model always predicts"
-            warnings.warn(f"{message} {schema.classes[0]!r}.", CertboostWarning, stacklevel=4)
+            warn(f"{message} {schema.classes[0]!r}.")
         return model
 
     def _settings(self) -> Settings:

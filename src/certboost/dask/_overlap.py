@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from certboost._arrays import Ints, Matrix
-from certboost._sketch import (
+from certboost._base.arrays import Ints, Matrix
+from certboost._model.sketch import (
     SKETCH_SIZE,
     Overlap,
     RowSketch,

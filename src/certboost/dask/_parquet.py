@@ -13,13 +13,13 @@ import pyarrow.dataset
 from dask.delayed import delayed
 from dask.utils import natural_sort_key
 
-from certboost._errors import InputError
-from certboost._formats.table import table_from_frame
+from certboost._base.errors import InputError
 from certboost._schema import TextTable
 from certboost._schema.column import Origin
 from certboost._schema.notation import Notation
 from certboost._schema.spelling import listing, quote, tidy
 from certboost._schema.targets import split_labels
+from certboost._tables.table import table_from_frame
 from certboost.dask._cluster import Cluster
 from certboost.dask._partitions import Part, Partitions
 

@@ -1,7 +1,6 @@
 """Rows that lie in partitions, and passes over them."""
 
 import uuid
-import warnings
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,11 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 from dask.delayed import delayed
 
-from certboost._arrays import Floats, Ints, Matrix
-from certboost._certification.fingerprints import label_hashes
-from certboost._errors import CertboostWarning, InputError, Refused
-from certboost._progress import report_progress
+from certboost._base.arrays import Floats, Ints, Matrix
+from certboost._base.errors import InputError, Refused, warn
+from certboost._base.progress import report_progress
 from certboost._schema import Schema, TextTable, count_rows, take_rows
+from certboost._schema.fingerprints import label_hashes
 from certboost._schema.rows import open_source
 from certboost._schema.spelling import quote
 from certboost.dask._cluster import Cluster
@@ -116,7 +115,7 @@ class Partitions:
                 "result speaks for labelled rows only."
             )
         for message in messages:
-            warnings.warn(message, CertboostWarning, stacklevel=2)
+            warn(message)
 
 
 def _call(visit: Callable[..., Result], *arguments: Any) -> Result:

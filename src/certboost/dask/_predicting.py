@@ -9,8 +9,8 @@ import numpy as np
 from dask.delayed import delayed
 
 from certboost._adapters import check_model, own_model
-from certboost._errors import InputError
-from certboost._evidence import check_choice
+from certboost._base.checks import check_choice
+from certboost._base.errors import InputError
 from certboost.dask._collections import in_whole_rows, is_array, pieces_of
 
 _METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function", "answers")

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from certboost._formats.records import Profile
+from certboost._model.profile import Profile
 
 
 def add_profiles(one: Profile, other: Profile) -> Profile:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints
 from certboost._kernels.records import FRESH_TOTAL, LEAST_WEIGHT, Records
 from certboost._training.bins import Bins
 from certboost._training.forest import Forest

@@ -7,14 +7,13 @@ from functools import partial, reduce
 import numpy as np
 
 from certboost._adapters import read_scores
-from certboost._arrays import Floats
-from certboost._certification.held_out import Tally, Terms, certify_tally, cutoffs_from, tally_rows
-from certboost._formats.model_file import SavedModel
-from certboost._formats.records import Profile
-from certboost._margins import leads
+from certboost._base.arrays import Floats
+from certboost._certificate.held_out import Tally, Terms, certify_tally, cutoffs_from, tally_rows
+from certboost._certify.sealed import SEALED_FIRST, describe_split, warn_of_strangers
 from certboost._model import Model
-from certboost._workflow.drift import profile_rows
-from certboost._workflow.sealed import SEALED_FIRST, describe_split, warn_of_strangers
+from certboost._model.margins import leads
+from certboost._model.profile import Profile, profile_rows
+from certboost._storage.model_file import SavedModel
 from certboost.dask._draw import Draw
 from certboost.dask._partitions import Part, Partitions
 from certboost.dask._profiles import add_profiles

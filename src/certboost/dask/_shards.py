@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from certboost._arrays import Floats, Ints, Matrix
+from certboost._base.arrays import Floats, Ints, Matrix
+from certboost._base.threads import Threads
 from certboost._kernels.records import LEAST_WEIGHT, Records
-from certboost._threads import Threads
 from certboost._training.bins import Bins
 from certboost._training.forest import Forest
 from certboost._training.rows import LocalRows

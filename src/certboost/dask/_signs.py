@@ -1,11 +1,10 @@
 """Groups, and other signs that the rows of the partitions are not independent."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from certboost._certification.independence import warn_of_dependence
-from certboost._errors import CertboostWarning, Refused
+from certboost._base.errors import Refused, warn
+from certboost._sampling.independence import warn_of_dependence
 from certboost.dask._partitions import Part
 
 _PARTITIONS_EXAMINED = 4
@@ -42,5 +41,5 @@ def report_signs(
             "Copies are not independent, and the bound would then be too low: remove them."
         )
     for sign in signs:
-        warnings.warn(sign, CertboostWarning, stacklevel=4)
+        warn(sign)
     return tuple(signs)

@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from certboost._errors import InputError
-from certboost._limits import MAX_CLASSES, MAX_LEVELS, check_limit
+from certboost._base.errors import InputError
+from certboost._base.limits import MAX_CLASSES, MAX_LEVELS, check_limit
+from certboost._base.threads import Threads
 from certboost._schema import Feature, Schema, TextTable, learn_schema, spelling
 from certboost._schema.cells import from_numpy, from_polars
 from certboost._schema.column import Column, Origin
 from certboost._schema.labels import distinct_labels
 from certboost._schema.rows import open_source
-from certboost._threads import Threads
 from certboost._training.bins import Bins
 from certboost._training.table import Table
 from certboost.dask._draw import Draw

@@ -1,6 +1,5 @@
 """Train on partitions, and go on from the rounds so far whenever a worker is lost."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from certboost._arrays import Floats
-from certboost._ensemble import Ensemble, join
-from certboost._errors import CertboostWarning
+from certboost._base.arrays import Floats
+from certboost._base.errors import warn
+from certboost._base.progress import listening, report_progress
 from certboost._kernels.records import LEAST_WEIGHT
 from certboost._model import History, Model
-from certboost._progress import listening, report_progress
+from certboost._model.ensemble import Ensemble, join
+from certboost._model.sketch import RowSketch, merge_sketches, sketch_rows
 from certboost._schema import Schema
-from certboost._sketch import RowSketch, merge_sketches, sketch_rows
 from certboost._training.bins import Bins
 from certboost._training.booster import ALL_ROUNDS, Booster
 from certboost._training.settings import Settings
@@ -141,11 +140,9 @@ def _survive(
                     "because the rows do not fit in their memory. Add workers or memory."
                 ) from None
             n_left = len(partitions.cluster.workers())
-            warnings.warn(
+            warn(
                 f"A worker was lost after {len(progress.errors):,} rounds. Training goes on from "
-                f"there, on {n_left:,} worker{'s' * (n_left > 1)}.",
-                CertboostWarning,
-                stacklevel=2,
+                f"there, on {n_left:,} worker{'s' * (n_left > 1)}."
             )
 
 

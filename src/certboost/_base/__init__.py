@@ -1,0 +1,1 @@
+"""Errors, argument checks, limits, progress, threads and atomic writes. Nothing about rows."""

@@ -1,0 +1,1 @@
+"""Answers from figures alone: audits, plans and simulations."""

@@ -1,1 +1,0 @@
-"""Turn counts and margins into claims, and claims into certificates."""

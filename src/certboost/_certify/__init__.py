@@ -1,0 +1,1 @@
+"""The route from rows to a certificate, and the entry points that take it."""

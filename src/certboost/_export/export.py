@@ -1,0 +1,97 @@
+"""Write a model in a form that runs without Python, and is the very function that was certified."""
+
+import os
+import textwrap
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from certboost._base.atomic import write_atomically
+from certboost._base.checks import check_choice
+from certboost._base.errors import InputError
+from certboost._base.version import __version__
+from certboost._certificate.rounding import confidence, percent_up
+from certboost._export.scorecard import to_scorecard
+from certboost._export.sql_query import to_sql
+from certboost._schema import Schema
+from certboost._storage.model_file import SavedModel
+
+FORMS = ("onnx", "sql", "scorecard")
+
+
+def export_model(
+    saved: SavedModel,
+    path: str | os.PathLike[str],
+    *,
+    to: str,
+    table: str = "data",
+    keep: Sequence[str] = (),
+) -> list[str]:
+    """Returns what a user must know of the exported form's input, as sentences."""
+    check_choice("to", to, FORMS)
+    keep = [keep] if isinstance(keep, str) else list(keep)
+    if to != "sql" and (keep or table != "data"):
+        raise InputError(f"Only SQL has a table and kept columns. Leave them out for {to}.")
+    model, certificate = saved.model, saved.certificate
+    if to == "scorecard":
+        notes = ["Add the base points and one line for each feature. The last lines decide."]
+        data = to_scorecard(model, certificate)
+    elif to == "sql":
+        notes = _sql_notes(saved)
+        data = to_sql(model, certificate, table, keep, _header(saved, notes))
+    else:
+        if find_spec("onnx") is None:
+            raise InputError("Export to ONNX needs the onnx package: pip install 'certboost[onnx]'")
+        from certboost._export.onnx_graph import to_onnx
+
+        notes = _onnx_notes(model.schema)
+        data = to_onnx(model, certificate, _header(saved, notes))
+    write_atomically(path, data)
+    return notes
+
+
+def _header(saved: SavedModel, notes: list[str]) -> str:
+    lines = [f"Written by certboost {__version__}.", f"Model hash: {saved.model.digest}"]
+    if (certificate := saved.certificate) is None:
+        lines.append("This model has no certificate.")
+    elif certificate.vacuous:
+        lines.append("This model's certificate is vacuous: it gives no bound on the error.")
+    else:
+        lines.append(
+            f"With {confidence(certificate.delta)} confidence its error is at most "
+            f"{percent_up(certificate.error_bound)}. The model file has the full claim and its "
+            "conditions."
+        )
+    return "\n".join(textwrap.fill(line, 96) for line in [*lines, *notes])
+
+
+def _sql_notes(saved: SavedModel) -> list[str]:
+    used = [saved.model.schema.features[j] for j in saved.model.ensemble.used_features]
+    kinds = {feature.kind for feature in used}
+    notes = ["The query is for SQLite 3.35 or later and DuckDB. Columns may be typed or text."]
+    if "number" in kinds:
+        notes.append(
+            "Numbers must be plain, such as 1234.5. For 1,234 or 12% the prediction is NULL."
+        )
+    if "date" in kinds:
+        notes.append("Dates must be year-month-day, in UTC. For any other the prediction is NULL.")
+    if not all(str(level).isascii() for feature in used for level in feature.levels):
+        notes.append("Beyond ASCII, spell a level in the letter case that it had in training.")
+    return notes
+
+
+def _onnx_notes(schema: Schema) -> list[str]:
+    from certboost._export.onnx_graph import holds_words, takes_a_matrix
+
+    if takes_a_matrix(schema):
+        notes = [f"The input X is float64, of shape (n, {len(schema.features)})."]
+    else:
+        notes = ["Each feature is an input of shape (n, 1): float64, or string if it holds words."]
+    notes.append("Pass a missing number as NaN.")
+    if any(map(holds_words, schema.features)):
+        notes.append(
+            "Words must be spelled exactly as the model's levels, without padding and in the same "
+            "letter case. Any other string is read as missing."
+        )
+    if any(feature.kind == "date" for feature in schema.features):
+        notes.append("Pass a date as its days since 1970-01-01 in UTC.")
+    return notes

@@ -1,1 +1,0 @@
-"""What certboost reads from files and writes to them."""

@@ -1,0 +1,73 @@
+"""A trained model: the function, how its input is read, and the record of its training."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from certboost._base.arrays import Floats, Ints
+from certboost._model.ensemble import Ensemble
+from certboost._model.margins import predicted_classes, raw_margins
+from certboost._model.sketch import RowSketch
+from certboost._schema import Schema
+
+_DECIDING_ARRAYS = (
+    "tree_start",
+    "feature",
+    "threshold",
+    "missing_left",
+    "left",
+    "level_start",
+    "levels",
+    "value",
+    "output",
+)
+
+
+@dataclass(frozen=True)
+class History:
+    """Each kept round's weighted error ε and the log of the mean training loss after it."""
+
+    errors: tuple[float, ...]
+    log_losses: tuple[float, ...]
+    stop_reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`settings` holds the `BoostClassifier` parameters that trained it, as JSON values."""
+
+    schema: Schema
+    ensemble: Ensemble
+    history: History
+    settings: dict[str, Any]
+    sketch: RowSketch | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        """SHA-256 of all that decides a prediction. It detects change; it is not a signature."""
+        features = [(f.name, f.kind, f.levels) for f in self.schema.features]
+        shape = [self.ensemble.n_outputs, self.ensemble.trees_per_round]
+        digest = hashlib.sha256(msgspec.json.encode([features, self.schema.classes, shape]))
+        for name in _DECIDING_ARRAYS:
+            array = getattr(self.ensemble, name)
+            digest.update(len(array).to_bytes(8, "little"))
+            digest.update(array.astype(array.dtype.newbyteorder("<")).tobytes())
+        return digest.hexdigest()
+
+    def scores(self, X: Any, n_jobs: int | None = 1) -> Floats:
+        """The scores of rows as the user holds them, shape (n, n_outputs)."""
+        return self.ensemble.scores(self.schema.encode(X), n_jobs)
+
+    def labels(self, scores: Floats) -> Any:
+        return self.schema.class_array[predicted_classes(scores)]
+
+    def margins(self, scores: Floats, y: Ints) -> Floats:
+        """Margins in [-1, 1], for class indices `y`."""
+        ensemble = self.ensemble
+        # With a tree for each class, one round can raise the true class and lower another.
+        reach = ensemble.round_weights.sum() * min(ensemble.trees_per_round, 2)
+        return np.clip(raw_margins(scores, y) / (reach or 1.0), -1.0, 1.0)

@@ -1,0 +1,66 @@
+"""Counts over a model's certified rows, which new rows are compared with."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from certboost._base.arrays import Floats, Ints, Matrix
+from certboost._model.margins import leads, predicted_classes
+from certboost._schema import Schema
+
+_QUANTILES = np.arange(1, 20) / 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """Counts over the `n_rows` certified rows, to compare new rows with.
+
+    `missing` and `unseen` map a feature's position to its count, where that is not 0. `predicted`
+    has a count for each class. `score_counts[i]` rows score at most `score_cuts[i]`; with more than
+    two classes, a row's score is its lead. `group_size` is the size of the average row's group.
+    """
+
+    n_rows: int
+    missing: dict[int, int]
+    unseen: dict[int, int]
+    predicted: tuple[int, ...]
+    score_cuts: tuple[float, ...]
+    score_counts: tuple[int, ...]
+    group_size: float = 1.0
+
+
+def profile_rows(
+    schema: Schema,
+    X: Any,
+    encoded: Matrix,
+    scores: Floats,
+    *,
+    groups: Ints | None = None,
+    cuts: tuple[float, ...] | None = None,
+) -> Profile:
+    """Count what `find_drift` compares. `cuts` defaults to quantiles of these rows' scores."""
+    unseen = np.asarray(schema.unseen(X))
+    positions = np.sort(scores[:, 0] if scores.shape[1] == 1 else leads(scores))
+    if cuts is None:
+        cuts = tuple(np.unique(np.quantile(positions, _QUANTILES, method="lower")).tolist())
+    predicted = np.bincount(predicted_classes(scores), minlength=len(schema.classes))
+    return Profile(
+        n_rows=len(scores),
+        missing=_nonzero(_count_nans(encoded) - unseen),
+        unseen=_nonzero(unseen),
+        predicted=tuple(predicted.tolist()),
+        score_cuts=cuts,
+        score_counts=tuple(np.searchsorted(positions, cuts, side="right").tolist()),
+        group_size=1.0 if groups is None else float(np.bincount(groups)[groups].mean()),
+    )
+
+
+def _count_nans(encoded: Matrix) -> Ints:
+    if isinstance(encoded, np.ndarray):
+        return np.asarray(np.isnan(encoded).sum(axis=0))
+    return np.bincount(encoded.indices[np.isnan(encoded.data)], minlength=encoded.shape[1])
+
+
+def _nonzero(counts: Ints) -> dict[int, int]:
+    return {int(j): int(counts[j]) for j in np.flatnonzero(counts)}

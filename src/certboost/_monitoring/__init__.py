@@ -1,0 +1,1 @@
+"""New rows against the certified ones."""

@@ -1,0 +1,1 @@
+"""Versioned files, which every later release must open."""

@@ -1,0 +1,45 @@
+"""Rows that are ready to train on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from certboost._base.arrays import Floats, Ints, Matrix
+from certboost._base.threads import Threads
+from certboost._schema import Schema
+from certboost._training.fit import TrainingSet
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Encoded rows, their class indices and weights, and each feature's monotone direction."""
+
+    schema: Schema
+    X: Matrix
+    y: Ints
+    weights: Floats | None
+    directions: tuple[int, ...] | None
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.schema.classes)
+
+    @cached_property
+    def weighted_rows(self) -> Ints:
+        """The rows that take part: those with a weight above zero."""
+        return np.arange(len(self.y)) if self.weights is None else np.flatnonzero(self.weights)
+
+    def without_rare_columns(self, min_rows: int) -> "Problem":
+        """Empty the sparse columns whose cells could not fill a leaf. Most words are that rare."""
+        if isinstance(self.X, np.ndarray):
+            return self
+        X = self.X.copy()
+        X.data[np.bincount(X.indices)[X.indices] < min_rows] = 0
+        X.eliminate_zeros()
+        return replace(self, X=X)
+
+    def binned(self, max_bins: int | None, threads: Threads, rows: Ints | None) -> TrainingSet:
+        """All rows, or only `rows`, ready for any number of runs."""
+        shape = self.n_classes, self.schema.n_levels, max_bins
+        return TrainingSet(self.X, self.y, *shape, threads, self.weights, rows)

@@ -1,0 +1,1 @@
+"""Choose settings inside the training rows."""

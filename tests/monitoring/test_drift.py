@@ -1,0 +1,90 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+
+from certboost import BoostClassifier
+from certboost._monitoring.drift import find_drift
+from certboost._storage.model_file import SavedModel
+from tests.samples import certified, loans
+
+NEW, _ = loans(500, seed=99)
+EVERY_FIFTH = pl.int_range(pl.len()) % 5 == 0
+
+
+def drift(model, X):
+    saved = model.saved_
+    encoded = saved.model.schema.encode(X)
+    return " ".join(find_drift(saved, X, encoded, saved.model.ensemble.scores(encoded)))
+
+
+@pytest.fixture(scope="module", params=[("no", "yes"), ("low", "middle", "high")], ids=len)
+def model(request):
+    return certified().fit(*loans(3000, labels=request.param))
+
+
+@pytest.mark.parametrize("method", ["holdout", "folds", "margin", "occam"])
+@pytest.mark.parametrize("n_certified", [100, 1500])
+def test_it_is_quiet_on_the_same_population(method, n_certified):
+    for seed in range(4):
+        model = certified(method=method).fit(*loans(n_certified, seed))
+        for n in 1, 10, 200, 5000:
+            assert not drift(model, loans(n, 100 + seed)[0])
+
+
+def test_it_is_quiet_when_new_levels_are_usual():
+    def draw(n, seed):
+        X, y = loans(n, seed)
+        shops = [f"shop {k}" for k in np.random.default_rng(seed).zipf(1.2, n)]
+        return X.with_columns(shop=pl.Series(shops)), y
+
+    model, (new, _) = certified().fit(*draw(1000, 0)), draw(5000, 1)
+    assert model.model_.schema.unseen(new)[3] > 1000
+    assert not drift(model, new)
+
+
+def test_it_is_quiet_on_a_few_large_groups():
+    def draw(n_groups, seed):
+        X, y = loans(n_groups, seed)
+        groups = np.repeat(np.arange(n_groups), 50)
+        return X[groups], y[groups], groups
+
+    model = certified().fit(*draw(100, 0))
+    assert not any(drift(model, draw(5, seed)[0]) for seed in range(1, 30))
+
+
+def test_unseen_levels(model):
+    moved = NEW.with_columns(region=pl.when(EVERY_FIFTH).then(pl.lit("mars")).otherwise("region"))
+    assert drift(model, moved) == (
+        "Column 'region' has levels never seen in training in 20.0% of these rows, against 0.0% "
+        "of the certified rows."
+    )
+
+
+@pytest.mark.parametrize("column", ["age", "region"])
+def test_a_jump_in_missing_values(model, column):
+    gaps = NEW.with_columns(pl.when(~EVERY_FIFTH).then(column))
+    assert f"Column '{column}' is missing in 20.0% of these rows" in drift(model, gaps)
+
+
+def test_shifted_scores(model):
+    assert "scores have shifted" in drift(model, NEW.with_columns(pl.col("income") * 1000))
+
+
+def test_scores_that_shift_and_leave_the_classes_as_they_were():
+    x = np.random.default_rng(0).normal(size=(3000, 1))
+    y = x[:, 0] + np.random.default_rng(1).normal(size=3000) > 0
+    assert "the score is at most" in drift(certified().fit(x, y), x * 5)
+
+
+def test_sparse_rows_and_many_columns():
+    x = np.random.default_rng(0).normal(size=(1000, 9))
+    model = certified().fit(sparse.csr_array(x), x[:, 0] > 0)
+    x[::2, 1:] = np.nan
+    assert drift(model, sparse.csr_array(x)).endswith("The same goes for 3 more of the columns.")
+
+
+def test_a_model_with_no_certified_rows_has_nothing_to_compare_with():
+    model = BoostClassifier(n_estimators=3).fit(*loans()).model_
+    encoded = model.schema.encode(NEW)
+    assert find_drift(SavedModel(model), NEW, encoded, model.ensemble.scores(encoded)) == []
