@@ -1,5 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+CPP := $(shell find cpp -name '*.[ch]pp')
+CORE := CMakeLists.txt cpp/compiler.cmake $(CPP)
+# The build tools live in .venv, so that a change to the C++ recompiles only what it touches.
+INSTALL := SKBUILD_BUILD_DIR=.venv/core $(BIN)/python -m pip install --quiet --no-build-isolation
 
 .PHONY: demo test lint smoke benchmarks-env
 
@@ -12,6 +16,7 @@ test: .venv/dev.stamp
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/clang-format --dry-run --Werror $(CPP)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
@@ -23,10 +28,14 @@ benchmarks-env: .venv/benchmarks.stamp
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/base.stamp: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e .
+.venv/tools.stamp: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet cmake nanobind ninja scikit-build-core
 	touch $@
 
-.venv/%.stamp: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e '.[$*]'
+.venv/base.stamp: .venv/tools.stamp $(CORE)
+	$(INSTALL) -e .
+	touch $@
+
+.venv/%.stamp: .venv/tools.stamp $(CORE)
+	$(INSTALL) -e '.[$*]'
 	touch $@
