@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 
 from certboost import BoostClassifier
+from certboost._model.profile import profile_rows
 from certboost._monitoring.drift import find_drift
 from certboost._storage.model_file import SavedModel
 from tests.samples import certified, loans
@@ -88,3 +89,16 @@ def test_a_model_with_no_certified_rows_has_nothing_to_compare_with():
     model = BoostClassifier(n_estimators=3).fit(*loans()).model_
     encoded = model.schema.encode(NEW)
     assert find_drift(SavedModel(model), NEW, encoded, model.ensemble.scores(encoded)) == []
+
+
+def test_the_profiles_of_batches_add_up_to_that_of_all_rows(model):
+    schema, cuts = model.model_.schema, model.saved_.profile.score_cuts
+    rows = NEW.with_columns(region=pl.when(EVERY_FIFTH).then(pl.lit("mars")).otherwise("region"))
+
+    def profile(X, cuts=cuts):
+        encoded = schema.encode(X)
+        return profile_rows(schema, X, encoded, model.model_.ensemble.scores(encoded), cuts=cuts)
+
+    assert profile(rows[:1]) + profile(rows[1:130]) + profile(rows[130:]) == profile(rows)
+    with pytest.raises(ValueError, match="same score cuts"):
+        profile(rows) + profile(rows, cuts[1:])

@@ -3,6 +3,7 @@
 import functools
 import logging
 import mmap
+import operator
 import os
 import tempfile
 import warnings
@@ -264,14 +265,13 @@ def predict_folder(
 ) -> Iterator[Scored]:
     """The output waits in a temporary file, so that none is given unless all rows can be scored."""
     folder, schema, old = where.open(data, reading, output), saved.model.schema, saved.profile
-    from certboost.dask._profiles import add_profiles
 
     drop = frozenset() if schema.named else frozenset([schema.target or ""])
     job = functools.partial(_render_part, score, render, schema, old.score_cuts if old else ())
     with tempfile.TemporaryFile() as spool, ExitStack() as stack:
         with where.partitions(folder, _view(reading, [schema], drop=drop)) as partitions:
             parts = (_append(spool, *result) for result in partitions.map(job, "Scoring rows"))
-            new = functools.reduce(add_profiles, parts)
+            new = functools.reduce(operator.add, parts)
         spool.seek(0)
         pieces: Iterable[Any] = iter(lambda: b"".join(spool.readlines(_BYTES_AT_ONCE)), b"")
         if output is not None:

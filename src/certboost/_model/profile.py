@@ -1,5 +1,6 @@
 """Counts over a model's certified rows, which new rows are compared with."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,27 @@ class Profile:
     score_counts: tuple[int, ...]
     group_size: float = 1.0
 
+    def __add__(self, other: "Profile") -> "Profile":
+        """The profile of both sets of rows, which share their cuts and share no group."""
+        if self.score_cuts != other.score_cuts:
+            raise ValueError("Profiles add up only if they were counted at the same score cuts.")
+        n_rows = self.n_rows + other.n_rows
+        group_rows = self.group_size * self.n_rows + other.group_size * other.n_rows
+        return Profile(
+            n_rows=n_rows,
+            missing=_add_by_feature(self.missing, other.missing),
+            unseen=_add_by_feature(self.unseen, other.unseen),
+            predicted=tuple(np.add(self.predicted, other.predicted).tolist()),
+            score_cuts=self.score_cuts,
+            score_counts=tuple(np.add(self.score_counts, other.score_counts).tolist()),
+            group_size=group_rows / n_rows if n_rows else 1.0,
+        )
+
+
+def profile_cuts(scores: Floats) -> tuple[float, ...]:
+    """Where a profile counts scores: at twentieths of these."""
+    return tuple(np.unique(np.quantile(_positions(scores), _QUANTILES, method="lower")).tolist())
+
 
 def profile_rows(
     schema: Schema,
@@ -41,9 +63,9 @@ def profile_rows(
 ) -> Profile:
     """Count what `find_drift` compares. `cuts` defaults to quantiles of these rows' scores."""
     unseen = np.asarray(schema.unseen(X))
-    positions = np.sort(scores[:, 0] if scores.shape[1] == 1 else leads(scores))
+    positions = np.sort(_positions(scores))
     if cuts is None:
-        cuts = tuple(np.unique(np.quantile(positions, _QUANTILES, method="lower")).tolist())
+        cuts = profile_cuts(scores)
     predicted = np.bincount(predicted_classes(scores), minlength=len(schema.classes))
     return Profile(
         n_rows=len(scores),
@@ -54,6 +76,14 @@ def profile_rows(
         score_counts=tuple(np.searchsorted(positions, cuts, side="right").tolist()),
         group_size=1.0 if groups is None else float(np.bincount(groups)[groups].mean()),
     )
+
+
+def _positions(scores: Floats) -> Floats:
+    return scores[:, 0] if scores.shape[1] == 1 else leads(scores)
+
+
+def _add_by_feature(one: dict[int, int], other: dict[int, int]) -> dict[int, int]:
+    return dict(sorted((Counter(one) + Counter(other)).items()))
 
 
 def _count_nans(encoded: Matrix) -> Ints:

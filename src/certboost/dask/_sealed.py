@@ -12,15 +12,13 @@ from certboost._certificate.held_out import Tally, Terms, certify_tally, cutoffs
 from certboost._certify.sealed import SEALED_FIRST, describe_split, warn_of_strangers
 from certboost._model import Model
 from certboost._model.margins import leads
-from certboost._model.profile import Profile, profile_rows
+from certboost._model.profile import Profile, profile_cuts, profile_rows
 from certboost._storage.model_file import SavedModel
 from certboost.dask._draw import Draw
 from certboost.dask._partitions import Part, Partitions
-from certboost.dask._profiles import add_profiles
 from certboost.dask._signs import report_signs, signs_within
 
 _SCORES_SAMPLED = 20_000
-_QUANTILES = np.arange(1, 20) / 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +31,7 @@ class _Counts:
     signs: tuple[str, ...]
 
     def __add__(self, other: "_Counts") -> "_Counts":
-        profile = add_profiles(self.profile, other.profile)
+        profile = self.profile + other.profile
         n_strangers = self.n_strangers + other.n_strangers
         return _Counts(self.tally + other.tally, profile, n_strangers, self.signs or other.signs)
 
@@ -43,8 +41,7 @@ def certify_sealed(model: Model, partitions: Partitions, draw: Draw, terms: Term
     scores = np.vstack(list(partitions.map(partial(_sample_scores, model, draw), "Scoring rows")))
     if terms.max_answer_error is not None:
         terms = replace(terms, answer_cutoffs=cutoffs_from(leads(scores), draw.n_sealed))
-    positions = scores[:, 0] if scores.shape[1] == 1 else leads(scores)
-    cuts = tuple(np.unique(np.quantile(positions, _QUANTILES, method="lower")).tolist())
+    cuts = profile_cuts(scores)
     parts = partitions.map(partial(_count, model, draw, terms, cuts), "Certifying")
     counts: _Counts = reduce(operator.add, filter(None, parts))
     readout = read_scores(model, scores[:1])
