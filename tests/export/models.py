@@ -108,3 +108,7 @@ def from_trees(trees, features=("x0",), classes=(0, 1), missing=()):
     features = tuple(Feature(f) if isinstance(f, str) else f for f in features)
     schema = Schema(features, classes, named=True, missing=missing)
     return BoostClassifier._from_model(Model(schema, ensemble, History((), (), ""), {}))
+
+
+def with_threshold(model, score, pos_label):
+    return BoostClassifier._from_model(model.model_.with_threshold(score, pos_label))

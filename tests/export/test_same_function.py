@@ -7,7 +7,15 @@ from sklearn.datasets import load_digits
 
 from certboost import BoostClassifier, CertifiedClassifier
 from certboost._schema import Feature
-from tests.export.models import KINDS, around, fitted, from_trees, hard_rows, mixed_table
+from tests.export.models import (
+    KINDS,
+    around,
+    fitted,
+    from_trees,
+    hard_rows,
+    mixed_table,
+    with_threshold,
+)
 from tests.export.runtimes import run_duckdb, run_onnx, run_sqlite
 
 
@@ -145,3 +153,13 @@ def test_abstention(n_classes, limit, check):
     assert not answers.all()
     assert answers.any() == (limit > 0.1)
     assert check(model, X)["answered"].tolist() == answers.tolist()
+
+
+@pytest.mark.parametrize("pos_label", [0, 1])
+def test_a_decision_threshold_on_and_beside_a_score(pos_label, check):
+    model = from_trees([(0, 0.5, -0.1, 0.0), (0, 1.5, 0.0, 0.1)])
+    X = pd.DataFrame({"x0": [0.0, 1.0, 2.0]})
+    score = model.decision_function(X)[2]
+    cuts = [-1e308, 0.0, score, np.nextafter(score, 1), 1e308]
+    found = [check(with_threshold(model, cut, pos_label), X)["prediction"] for cut in cuts]
+    assert [sum(labels == pos_label) for labels in found] == [3, 2, 1, 0, 0]

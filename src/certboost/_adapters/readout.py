@@ -16,7 +16,7 @@ from certboost._adapters.wrappers import is_a, own_model, transform, unwrap
 from certboost._base.arrays import Floats, Ints
 from certboost._base.errors import InputError, Refused
 from certboost._model import Model
-from certboost._model.margins import class_scores, leads, predicted_classes, raw_margins
+from certboost._model.margins import class_scores, leads, raw_margins
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +110,11 @@ def read_out(model: Any, X: Any, *, with_leads: bool = False) -> Readout:
 
 def read_scores(model: Model, scores: Floats) -> Readout:
     """The readout of one of our models, from scores that are already at hand."""
-    predicted = predicted_classes(scores)
-    lead = _describe_lead("decision_function", one_score=scores.shape[1] == 1)
+    predicted, ahead = model.predicted(scores), leads(model.centred(scores))
+    shift = f" - {model.threshold.cut!r}" if model.threshold else ""
+    lead = _describe_lead(f"decision_function{shift}", one_score=scores.shape[1] == 1)
     classes = plain_labels(model.schema.classes)
-    return Readout(classes, predicted, leads(scores), model.margins(scores, predicted), lead)
+    return Readout(classes, predicted, ahead, model.margins(scores, predicted), lead)
 
 
 def _foreign_leads(model: Any, X: Any, predicted: Ints, n_classes: int) -> tuple[Floats, str]:

@@ -81,7 +81,7 @@ def record(model: Model, certificate: Certificate, rows: LabelledRows, **origin:
     counted = redraw(certificate, source, rows).held_out
     encoded = rows.encoded[counted]
     profile = profile_rows(
-        model.schema,
+        model,
         take_rows(rows.X, counted),
         encoded,
         model.ensemble.scores(encoded),

@@ -25,6 +25,7 @@ from certboost._cli.candidates import group_column
 from certboost._cli.destination import check_destination
 from certboost._cli.output import progress_bar
 from certboost._cli.tables import Choices, Command, find_columns
+from certboost._model import Model
 from certboost._model.profile import Profile, profile_rows
 from certboost._monitoring.drift import compare_profiles
 from certboost._schema import Schema, TextTable
@@ -267,7 +268,7 @@ def predict_folder(
     folder, schema, old = where.open(data, reading, output), saved.model.schema, saved.profile
 
     drop = frozenset() if schema.named else frozenset([schema.target or ""])
-    job = functools.partial(_render_part, score, render, schema, old.score_cuts if old else ())
+    job = functools.partial(_render_part, score, render, saved.model, old.score_cuts if old else ())
     with tempfile.TemporaryFile() as spool, ExitStack() as stack:
         with where.partitions(folder, _view(reading, [schema], drop=drop)) as partitions:
             parts = (_append(spool, *result) for result in partitions.map(job, "Scoring rows"))
@@ -281,10 +282,10 @@ def predict_folder(
 
 
 def _render_part(
-    score: Scorer, render: Renderer, schema: Schema, cuts: tuple[float, ...], part: Any
+    score: Scorer, render: Renderer, model: Model, cuts: tuple[float, ...], part: Any
 ) -> tuple[bytes, bytes, Profile]:
     columns, table, encoded, scores = score(part.X)
-    profile = profile_rows(schema, table, encoded, scores, cuts=cuts)
+    profile = profile_rows(model, table, encoded, scores, cuts=cuts)
     return render(columns), render({name: [] for name in columns}), profile
 
 

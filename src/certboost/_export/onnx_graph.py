@@ -60,7 +60,7 @@ def to_onnx(model: Model, certificate: Certificate | None, header: str) -> bytes
     graph = _Graph()
     columns, places = _columns(graph, model)
     scores = graph.add("TreeEnsemble", columns, domain=_ML, **_trees(model.ensemble, places))
-    _decide(graph, scores, model.schema, certificate)
+    _decide(graph, scores, model, certificate)
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "certboost", graph.inputs, graph.outputs),
         opset_imports=[helper.make_opsetid("", 21), helper.make_opsetid(_ML, 5)],
@@ -173,12 +173,17 @@ def _trees(ensemble: Ensemble, places: Ints) -> dict[str, Any]:
     }
 
 
-def _decide(graph: _Graph, scores: str, schema: Schema, certificate: Certificate | None) -> None:
+def _decide(graph: _Graph, scores: str, model: Model, certificate: Certificate | None) -> None:
+    schema = model.schema
     n_classes = len(schema.classes)
     by_class = graph.add("Mul", scores, [0.0, 1.0]) if n_classes == 2 else scores
     labels = np.array(schema.classes)
     labels = labels.astype(object) if labels.dtype.kind == "U" else labels
-    best = graph.add("ArgMax", by_class, axis=1, keepdims=0)
+    if model.threshold is None:
+        best = graph.add("ArgMax", by_class, axis=1, keepdims=0)
+    else:
+        above = graph.add("Greater", graph.add("Squeeze", scores, [1]), model.threshold.boundary)
+        best = graph.add("Cast", above, to=TensorProto.INT64)
     graph.output("prediction", graph.add("Gather", labels, best), _tensor(labels).data_type)
     chances = graph.add("Softmax", graph.add("Mul", by_class, 2.0), axis=1)
     graph.output("probabilities", chances, _DOUBLE, n_classes)

@@ -80,6 +80,10 @@ def decision_rules(model: Model, certificate: Certificate | None) -> list[str]:
     classes = model.schema.classes
     if len(classes) == 2:
         rules = [f"predict {classes[1]} if the total is above 0, else {classes[0]}"]
+        if (threshold := model.threshold) is not None:
+            flagged, other = classes[threshold.positive], classes[1 - threshold.positive]
+            side = "at least" if threshold.positive else "at most"
+            rules = [f"predict {flagged} if the total is {side} {threshold.cut!r}, else {other}"]
         lead = "the total, without its sign, is at least"
     else:
         rules = ["predict the class with the highest total, and the first of them in a tie"]

@@ -37,7 +37,7 @@ def to_sql(
     steps = {
         "inputs": [*copies, *_inputs(model)] or ["0 AS unused"],
         "totals": [*kept, *_totals(model, step)],
-        **_choice(len(model.schema.classes), step),
+        **_choice(model, step),
     }
     if max(len(steps["inputs"]), len(keep) + len(results) + 3) > _SQLITE_COLUMNS:
         message = f"The query needs more than the {_SQLITE_COLUMNS:,} columns that SQLite allows."
@@ -172,8 +172,9 @@ def _test(model: Model, node: int, goes_left: bool) -> str:
     return f"{x} IS NULL OR {test}" if ensemble.missing_left[node] == goes_left else test
 
 
-def _choice(n_classes: int, step: float) -> dict[str, list[str]]:
-    """The steps that find the first class with the highest score, and the softmax's divisor."""
+def _choice(model: Model, step: float) -> dict[str, list[str]]:
+    """The steps that find the predicted class, the highest score and the softmax's divisor."""
+    n_classes = len(model.schema.classes)
     wins = [
         (chain([f"s{k} >= s{other}" for other in range(k + 1, n_classes)], " AND "), str(k))
         for k in range(n_classes - 1)
@@ -181,11 +182,22 @@ def _choice(n_classes: int, step: float) -> dict[str, list[str]]:
     best = case(wins, str(n_classes - 1), gap=_GAP)
     top = case([(str(k), f"s{k}") for k in range(n_classes)], "NULL", of="best")
     odds = chain([_odds(k, step) for k in range(n_classes)], "\n      + ")
+    predicted = "best"
+    if model.threshold is not None:
+        predicted = "unread + " + case([(f"s1 > {boundary_steps(model, step)}", "1")], "0")
     return {
         "winners": ["*", f"unread + {best} AS best"],
-        "leaders": ["*", f"{top} AS highest"],
+        "leaders": ["*", f"{top} AS highest", f"{predicted} AS predicted"],
         "chances": ["*", f"{odds} AS all_odds"],
     }
+
+
+def boundary_steps(model: Model, step: float) -> int:
+    """The highest total, in whole steps, that gives the first of two classes."""
+    beyond_every_score = 2**53 * model.ensemble.unit
+    boundary = model.threshold.boundary if model.threshold else 0.0
+    within = min(max(boundary, -beyond_every_score), beyond_every_score)
+    return math.floor(Fraction(within) / Fraction(step))
 
 
 def _odds(k: int, step: float) -> str:
@@ -195,7 +207,7 @@ def _odds(k: int, step: float) -> str:
 def _results(model: Model, certificate: Certificate | None, step: float) -> dict[str, str]:
     classes = model.schema.classes
     labels = [(str(k), literal(label)) for k, label in enumerate(classes)]
-    results = {"prediction": case(labels, "NULL", of="best")}
+    results = {"prediction": case(labels, "NULL", of="predicted")}
     results |= {f"p_{label}": f"{_odds(k, step)} / all_odds" for k, label in enumerate(classes)}
     if certificate is not None and certificate.max_answer_error is not None:
         results["answered"] = _answered(certificate.answer_cutoff, len(classes), step)

@@ -13,7 +13,7 @@ from certboost._base.errors import InputError
 from certboost._kernels.compile import read_only
 from certboost._kernels.shapley import add_shapley
 from certboost._model.ensemble import EVERY_NUMBER, Ensemble
-from certboost._model.margins import class_scores, predicted_classes
+from certboost._model.margins import class_scores
 from certboost._model.model import Model
 from certboost._schema import Feature
 from certboost._schema.notation import MICROSECONDS_A_DAY
@@ -74,7 +74,7 @@ def reasons(model: Model, X: Any, k: int) -> dict[str, list[str | None]]:
     encoded, ensemble = model.schema.encode(X), model.ensemble
     features = [model.schema.features[j] for j in ensemble.used_features]
     scores = ensemble.scores(encoded)
-    best, others = predicted_classes(scores), class_scores(scores).copy()
+    best, others = model.predicted(scores), class_scores(scores).copy()
     others[np.arange(len(best)), best] = -np.inf
     second = others.argmax(axis=1)
     k = min(k, len(model.schema.features))

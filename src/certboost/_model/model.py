@@ -1,7 +1,8 @@
 """A trained model: the function, how its input is read, and the record of its training."""
 
 import hashlib
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +10,11 @@ import msgspec
 import numpy as np
 
 from certboost._base.arrays import Floats, Ints
+from certboost._base.errors import InputError
 from certboost._model.ensemble import Ensemble
 from certboost._model.margins import predicted_classes, raw_margins
 from certboost._model.sketch import RowSketch
+from certboost._model.threshold import Threshold
 from certboost._schema import Schema
 
 _DECIDING_ARRAYS = (
@@ -45,6 +48,7 @@ class Model:
     history: History
     settings: dict[str, Any]
     sketch: RowSketch | None = None
+    threshold: Threshold | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -56,18 +60,43 @@ class Model:
             array = getattr(self.ensemble, name)
             digest.update(len(array).to_bytes(8, "little"))
             digest.update(array.astype(array.dtype.newbyteorder("<")).tobytes())
+        if self.threshold is not None:
+            digest.update(f"{self.threshold.positive} {self.threshold.score.hex()}".encode())
         return digest.hexdigest()
+
+    def with_threshold(self, score: float, pos_label: Any) -> "Model":
+        """The model that predicts `pos_label` where the score towards it is at least `score`."""
+        classes = self.schema.classes
+        if len(classes) != 2 or pos_label not in classes:
+            raise InputError(
+                f"A threshold needs two classes, with pos_label among them; got {pos_label!r} and "
+                f"the classes {list(classes)}."
+            )
+        if not math.isfinite(score):
+            raise InputError(f"A threshold must be a finite score; got {score!r}.")
+        return replace(self, threshold=Threshold(classes.index(pos_label), float(score)))
 
     def scores(self, X: Any, n_jobs: int | None = 1) -> Floats:
         """The scores of rows as the user holds them, shape (n, n_outputs)."""
         return self.ensemble.scores(self.schema.encode(X), n_jobs)
 
+    def predicted(self, scores: Floats) -> Ints:
+        """The index of each row's class. Every prediction of this model is made here."""
+        if self.threshold is None:
+            return predicted_classes(scores)
+        return (scores[:, 0] > self.threshold.boundary).astype(np.intp)
+
     def labels(self, scores: Floats) -> Any:
-        return self.schema.class_array[predicted_classes(scores)]
+        return self.schema.class_array[self.predicted(scores)]
+
+    def centred(self, scores: Floats) -> Floats:
+        """The scores measured from the threshold, which leads and margins rest on."""
+        return scores if self.threshold is None else scores - self.threshold.cut
 
     def margins(self, scores: Floats, y: Ints) -> Floats:
         """Margins in [-1, 1], for class indices `y`."""
         ensemble = self.ensemble
         # With a tree for each class, one round can raise the true class and lower another.
         reach = ensemble.round_weights.sum() * min(ensemble.trees_per_round, 2)
-        return np.clip(raw_margins(scores, y) / (reach or 1.0), -1.0, 1.0)
+        reach += abs(self.threshold.cut) if self.threshold else 0.0
+        return np.clip(raw_margins(self.centred(scores), y) / (reach or 1.0), -1.0, 1.0)

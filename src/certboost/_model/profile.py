@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from certboost._base.arrays import Floats, Ints, Matrix
-from certboost._model.margins import leads, predicted_classes
-from certboost._schema import Schema
+from certboost._model.margins import leads
+from certboost._model.model import Model
 
 _QUANTILES = np.arange(1, 20) / 20
 
@@ -53,7 +53,7 @@ def profile_cuts(scores: Floats) -> tuple[float, ...]:
 
 
 def profile_rows(
-    schema: Schema,
+    model: Model,
     X: Any,
     encoded: Matrix,
     scores: Floats,
@@ -62,11 +62,11 @@ def profile_rows(
     cuts: tuple[float, ...] | None = None,
 ) -> Profile:
     """Count what `find_drift` compares. `cuts` defaults to quantiles of these rows' scores."""
-    unseen = np.asarray(schema.unseen(X))
+    unseen = np.asarray(model.schema.unseen(X))
     positions = np.sort(_positions(scores))
     if cuts is None:
         cuts = profile_cuts(scores)
-    predicted = np.bincount(predicted_classes(scores), minlength=len(schema.classes))
+    predicted = np.bincount(model.predicted(scores), minlength=len(model.schema.classes))
     return Profile(
         n_rows=len(scores),
         missing=_nonzero(_count_nans(encoded) - unseen),

@@ -55,7 +55,7 @@ def find_drift(saved: SavedModel, X: Any, encoded: Matrix, scores: Floats) -> li
     old, schema = saved.profile, saved.model.schema
     if old is None or len(scores) == 0:
         return []
-    new = profile_rows(schema, X, encoded, scores, cuts=old.score_cuts)
+    new = profile_rows(saved.model, X, encoded, scores, cuts=old.score_cuts)
     return compare_profiles(schema, old, new)
 
 

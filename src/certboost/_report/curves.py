@@ -8,7 +8,8 @@ from scipy.special import log_softmax
 
 from certboost._base.arrays import Floats, Ints
 from certboost._certificate.certificate import Certificate
-from certboost._model.margins import class_scores, leads, predicted_classes, probabilities
+from certboost._model import Model
+from certboost._model.margins import class_scores, leads, probabilities
 from certboost._report.review import Review, Sample
 from certboost.bounds._bands import equal_level_band
 from certboost.bounds._binomial import binomial_upper, kl_upper
@@ -86,7 +87,8 @@ def progress(review: Review) -> dict[Sample, Progress]:
 
 
 def _progress(review: Review, sample: Sample) -> Progress:
-    ensemble, X = review.saved.model.ensemble, review.data.encoded
+    model = review.saved.model
+    ensemble, X = model.ensemble, review.data.encoded
     used = ensemble.used_features
     rows = sample.at_most(min(STAGED_ROWS, _STAGED_CELLS // (len(used) + 8 * ensemble.n_outputs)))
     X, y = X[rows], review.data.y[rows]
@@ -96,7 +98,7 @@ def _progress(review: Review, sample: Sample) -> Progress:
     last = max(ensemble.n_rounds, 1)
     shown = set(np.rint(np.geomspace(1, last, _ROUNDS_SHOWN)).astype(int).tolist())
     stages = ensemble.staged_scores(X) if ensemble.n_rounds else [review.scores[rows]]
-    found = [_error_and_loss(scores, y) for at, scores in enumerate(stages, 1) if at in shown]
+    found = [_error_and_loss(model, stage, y) for at, stage in enumerate(stages, 1) if at in shown]
     errors, losses = np.transpose(found)
     return Progress(np.array(sorted(shown)), errors, losses, len(rows))
 
@@ -122,7 +124,7 @@ def calibration(review: Review) -> tuple[Floats, Floats, Ints]:
 def error_by_share(review: Review) -> tuple[Floats, Floats]:
     """The share answered and the error among those answers, as the cut-off falls."""
     rows = review.main.rows
-    ahead = leads(review.scores[rows])
+    ahead = leads(review.saved.model.centred(review.scores[rows]))
     order = np.argsort(-ahead, kind="stable")
     errors = np.cumsum(review.wrong(rows)[order])
     # No cut-off can part rows with equal leads.
@@ -132,10 +134,10 @@ def error_by_share(review: Review) -> tuple[Floats, Floats]:
     return (ends + 1) / len(rows), errors[ends] / (ends + 1)
 
 
-def _error_and_loss(scores: Floats, y: Ints) -> tuple[float, float]:
+def _error_and_loss(model: Model, scores: Floats, y: Ints) -> tuple[float, float]:
     known = np.flatnonzero(y >= 0)
     logs = log_softmax(2 * class_scores(scores), axis=1)[known, y[known]]
-    return float(np.mean(predicted_classes(scores) != y)), float(-logs.sum() / max(len(known), 1))
+    return float(np.mean(model.predicted(scores) != y)), float(-logs.sum() / max(len(known), 1))
 
 
 def _price(certificate: Certificate) -> float:

@@ -8,7 +8,6 @@ import numpy as np
 from certboost._base.arrays import Floats, Ints
 from certboost._base.errors import InputError
 from certboost._certify.verify import LabelledRows, compare_rows, redraw
-from certboost._model.margins import predicted_classes
 from certboost._storage.model_file import SavedModel
 from certboost._training.votes.self_certified import METHODS
 
@@ -82,4 +81,4 @@ class Review:
         return self.main.role == "held-out" and self.data.groups is None
 
     def wrong(self, rows: Ints) -> Any:
-        return predicted_classes(self.scores[rows]) != self.data.y[rows]
+        return self.saved.model.predicted(self.scores[rows]) != self.data.y[rows]

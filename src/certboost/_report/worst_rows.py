@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._model.margins import predicted_classes, probabilities
+from certboost._model.margins import probabilities
 from certboost._report.ink import clipped
 from certboost._report.review import Review
 from certboost._report.units import spell_value
@@ -39,7 +39,7 @@ def worst_rows(review: Review, features: list[int]) -> list[WorstRow]:
     )
     values: Any = data.encoded[rows][:, features]
     values = values if isinstance(values, np.ndarray) else values.toarray()
-    main = np.isin(rows, review.main.rows)
+    main, classes = np.isin(rows, review.main.rows), review.saved.model.predicted(scores)
     return [
         WorstRow(
             place=data.X.place(row) if isinstance(data.X, TextTable) else f"row {row}",
@@ -53,5 +53,5 @@ def worst_rows(review: Review, features: list[int]) -> list[WorstRow]:
                 for j, value in zip(features, values[i], strict=True)
             ),
         )
-        for i, (row, predicted) in enumerate(zip(rows, predicted_classes(scores), strict=True))
+        for i, (row, predicted) in enumerate(zip(rows, classes, strict=True))
     ]

@@ -29,6 +29,9 @@ def check_model(model: Model) -> None:
         and ensemble.trees_per_round in (1, ensemble.n_outputs),
         "the scores do not match the classes",
     )
+    if threshold := model.threshold:
+        is_valid = n_classes == 2 and threshold.positive in (0, 1) and np.isfinite(threshold.score)
+        require(is_valid, "the threshold is not valid")
     _check_lengths(ensemble)
     _check_trees(ensemble)
     _check_splits(ensemble, schema.n_levels)
@@ -48,6 +51,8 @@ def check_certificate(
 ) -> None:
     if certificate is not None:
         _check_claims(certificate)
+        abstains = certificate.max_answer_error is not None
+        require(not (abstains and model.threshold), "it has both a threshold and abstention")
     if origin is not None:
         require(certificate is not None, "the certificate is missing")
         require(

@@ -6,7 +6,7 @@ and a field never changes its meaning. A change that an older reader could misre
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -17,7 +17,7 @@ from certboost._base.errors import InputError, Refused
 from certboost._base.limits import MAX_MODEL_BYTES, check_limit
 from certboost._base.version import __version__
 from certboost._certificate.certificate import Certificate
-from certboost._model import History, Model
+from certboost._model import History, Model, Threshold
 from certboost._model.ensemble import DTYPES, Ensemble
 from certboost._model.profile import Profile
 from certboost._model.sketch import RowSketch
@@ -64,6 +64,7 @@ class _Contents(msgspec.Struct):
     history: History
     profile: Profile | None
     sketch: RowSketch | None
+    threshold: Threshold | None = None
 
 
 def write_model(saved: SavedModel, path: str | os.PathLike[str]) -> None:
@@ -102,6 +103,7 @@ def encode_model(saved: SavedModel) -> bytes:
         model.history,
         saved.profile,
         model.sketch,
+        model.threshold,
     )
     document = {"format": FORMAT, "version": VERSION, "written_by": f"certboost {__version__}"}
     document |= msgspec.json.decode(msgspec.json.encode(contents, enc_hook=_plain))
@@ -160,6 +162,7 @@ def _build(contents: _Contents) -> SavedModel:
         **{name: msgspec.convert(contents.ensemble[name], kind) for name, kind in types.items()}
     )
     model = Model(contents.schema, ensemble, contents.history, contents.settings, contents.sketch)
+    model = replace(model, threshold=contents.threshold)
     check_model(model)
     require(model.digest == contents.model_hash, "the model does not match its hash")
     check_certificate(model, contents.certificate, contents.origin, contents.profile)

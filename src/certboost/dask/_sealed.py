@@ -75,7 +75,7 @@ def _count(
     readout = read_scores(model, scores)
     return _Counts(
         tally_rows(terms, len(schema.classes), y, readout.predicted, leads=readout.leads),
-        profile_rows(schema, part.take(rows), encoded, scores, cuts=cuts),
+        profile_rows(model, part.take(rows), encoded, scores, cuts=cuts),
         int(np.count_nonzero(y < 0)),
         signs_within(part),
     )
