@@ -86,6 +86,11 @@ def round_up(bound: ArrayLike) -> Any:
     return _plain(np.minimum(np.asarray(bound) * (1 + 8 * _ULP), 1.0))
 
 
+def stirling_correction(hits: Floats, misses: Floats) -> Floats:
+    """ln C(hits + misses, hits) less Stirling's approximation, for whole numbers from 1."""
+    return _stirling_error(hits + misses) - _stirling_error(hits) - _stirling_error(misses)
+
+
 def _broadcast(*values: ArrayLike) -> tuple[Floats, ...]:
     return tuple(np.broadcast_arrays(*(np.asarray(value, dtype=np.float64) for value in values)))
 
@@ -158,7 +163,7 @@ def _log_tail(w: Floats, hits: Floats, misses: Floats) -> tuple[Floats, Floats]:
         fall = _divergence(w[part] + width[part] * nodes, hits[part], misses[part]) - start[part]
         run[part] = width[part] * (weights * np.exp(-fall)).sum(axis=0)
     n = hits + misses
-    peak = _stirling_error(n) - _stirling_error(hits) - _stirling_error(misses)
+    peak = stirling_correction(hits, misses)
     return peak + np.log(run * np.sqrt(n * misses / (2 * np.pi * hits))) - start, run
 
 
