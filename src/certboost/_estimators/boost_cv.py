@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_random_state
 
-from certboost._base.arrays import Ints
+from certboost._base.arrays import Floats, Ints
 from certboost._base.errors import InputError, warn
 from certboost._base.limits import MAX_DEPTH
 from certboost._base.threads import Threads
@@ -18,9 +18,10 @@ from certboost._estimators.boosted import BoostedModel
 from certboost._model import Model
 from certboost._model.sketch import sketch_rows
 from certboost._sampling.split import number_groups
+from certboost._sampling.times import read_times
 from certboost._training.problem import Problem
 from certboost._training.settings import Settings, check_whole
-from certboost._tuning.folds import Fold, automatic_folds, draw_folds, usable_folds
+from certboost._tuning.folds import Fold, automatic_folds, draw_folds, forward_folds, usable_folds
 from certboost._tuning.search import Choices
 from certboost._tuning.tuning import tune
 
@@ -48,7 +49,7 @@ class BoostClassifierCV(BoostedModel):
         A number fixes the rounds.
     cv : "auto", int, scikit-learn splitter or list of (training, validation) positions
         ``"auto"`` uses five stratified folds below 2,000 rows, two of them below 6,000, else one.
-        Few groups, or a rare class, count as few rows.
+        Few groups, or a rare class, count as few rows. With `time`, these folds go forward.
     categorical_features, class_weight, monotonic_cst, row_sketch, n_jobs, verbose
         As in `BoostClassifier`. Tuning and calibration describe the weighted problem.
     random_state : None, int or RandomState
@@ -100,8 +101,14 @@ class BoostClassifierCV(BoostedModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Tune, train and calibrate. Rows that share a value of `groups` stay in one fold."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
+        """Tune, train and calibrate.
+
+        Rows that share a value of `groups` stay in one fold. Given each row's `time`, settings are
+        judged on the latest rows by runs on the earlier ones, and the final run is on all rows.
+        """
         choices = self._choices()
         if choices.are_settled:
             rate = (choices.rates or (1.0,))[0]
@@ -111,8 +118,14 @@ class BoostClassifierCV(BoostedModel):
         problem = options.read_problem(self, X, y, sample_weight)
         for algorithm in choices.algorithms or ("gentle",):
             Settings(algorithm, directions=problem.directions).check_problem(problem.n_classes)
-        folds = self._folds(problem, number_groups(groups, len(problem.y)), groups)
-        if groups is not None and not folds:
+        times = None if time is None else read_times(time, len(problem.y)).values
+        folds = self._folds(problem, number_groups(groups, len(problem.y)), groups, times)
+        if times is not None and not folds:
+            warn(
+                "No later rows can be judged by the classes of earlier ones, so the model is "
+                "neither tuned nor calibrated. Give finer times, or add rows."
+            )
+        elif groups is not None and not folds:
             warn(
                 "No group can be left out and still be judged by the classes of the others, so the "
                 "model is neither tuned nor calibrated. Add groups."
@@ -149,12 +162,16 @@ class BoostClassifierCV(BoostedModel):
             Settings(algorithm, 1 if _is_auto(self.n_estimators) else rounds, rate, depth)
         return choices
 
-    def _folds(self, problem: Problem, codes: Ints | None, groups: Any) -> list[Fold]:
+    def _folds(
+        self, problem: Problem, codes: Ints | None, groups: Any, times: Floats | None
+    ) -> list[Fold]:
         seed = check_random_state(self.random_state).randint(2**31)
         if self.cv is None or _is_auto(self.cv):
-            return automatic_folds(problem, codes, seed)
+            return automatic_folds(problem, codes, seed, times)
         if isinstance(self.cv, Number):
             check_whole("cv", self.cv, 2, 2**31)
+            if times is not None:
+                return forward_folds(problem, codes, times, cast(int, self.cv))
             return draw_folds(problem, codes, cast(int, self.cv), seed)
         labels = problem.schema.class_array[problem.y]
         try:
@@ -168,7 +185,13 @@ class BoostClassifierCV(BoostedModel):
                 "cv puts rows of one group on both sides of a fold. Use 'auto', a number, or a "
                 "splitter that keeps groups whole, such as GroupKFold."
             )
-        if usable := usable_folds(problem, folds):
+        usable = usable_folds(problem, folds)
+        if times is not None and any(times[a].max() > times[b].min() for a, b in usable):
+            raise InputError(
+                "cv trains on rows that are later than those it judges by. Use 'auto' or a number, "
+                "or sort the rows by time and use TimeSeriesSplit."
+            )
+        if usable:
             return usable
         raise InputError(
             "cv gives no fold with two classes to train on and a row of them to judge by. If the "

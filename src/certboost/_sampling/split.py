@@ -20,7 +20,7 @@ _STREAM = int.from_bytes(b"seal", "little")
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Positions of rows, ascending."""
+    """Positions of rows. The held-out ones ascend."""
 
     training: Ints
     held_out: Ints

@@ -1,10 +1,12 @@
 """The folds on which settings are compared. They lie inside the training rows."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 import numpy as np
 
-from certboost._base.arrays import Ints
+from certboost._base.arrays import Floats, Ints
+from certboost._sampling.latest import first_times, nearest_cut
 from certboost._sampling.split import shuffled
 from certboost._training.problem import Problem
 
@@ -14,6 +16,8 @@ Fold = tuple[Ints, Ints]
 _N_FOLDS = 5
 # One fold is too noisy a judge of few rows, and five are wasted on many.
 _ALL_FOLDS_BELOW, _TWO_FOLDS_BELOW = 2_000, 6_000
+# Forward folds judge by at most this share of the rows, so that the first has enough to train on.
+_MOST_JUDGED = 0.5
 
 
 def folds_needed(problem: Problem, groups: Ints | None = None) -> int:
@@ -24,8 +28,13 @@ def folds_needed(problem: Problem, groups: Ints | None = None) -> int:
     return _N_FOLDS if size < _ALL_FOLDS_BELOW else 2 if size < _TWO_FOLDS_BELOW else 1
 
 
-def automatic_folds(problem: Problem, groups: Ints | None, seed: int) -> list[Fold]:
-    return draw_folds(problem, groups, _N_FOLDS, seed)[: folds_needed(problem, groups)]
+def automatic_folds(
+    problem: Problem, groups: Ints | None, seed: int, times: Floats | None = None
+) -> list[Fold]:
+    n_folds = folds_needed(problem, groups)
+    if times is not None:
+        return forward_folds(problem, groups, times, n_folds)
+    return draw_folds(problem, groups, _N_FOLDS, seed)[:n_folds]
 
 
 def draw_folds(problem: Problem, groups: Ints | None, n_folds: int, seed: int) -> list[Fold]:
@@ -37,6 +46,21 @@ def draw_folds(problem: Problem, groups: Ints | None, n_folds: int, seed: int) -
     order = order[np.argsort(problem.y[rows[first[order]]], kind="stable")]
     fold = (np.argsort(order) % n_folds)[unit]
     folds = ((rows[fold != k], rows[fold == k]) for k in range(min(n_folds, len(first))))
+    return usable_folds(problem, folds)
+
+
+def forward_folds(problem: Problem, groups: Ints | None, times: Floats, n_folds: int) -> list[Fold]:
+    """Each fold judges by one stretch of the latest rows, and trains on all that came before.
+
+    Rows of one time stay together, and a group goes by its first row.
+    """
+    rows = problem.weighted_rows
+    when = (times if groups is None else first_times(times, groups)[groups])[rows]
+    n_folds = min(n_folds, len(rows))
+    stretch = min(1 / _N_FOLDS, _MOST_JUDGED / n_folds) * len(rows)
+    cuts = {nearest_cut(when, len(rows) - k * stretch) for k in range(1, n_folds + 1)}
+    edges = [*sorted(cut for cut in cuts if cut is not None), np.inf]
+    folds = ((rows[when < a], rows[(a <= when) & (when < b)]) for a, b in pairwise(edges))
     return usable_folds(problem, folds)
 
 
