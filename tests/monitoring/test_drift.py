@@ -97,7 +97,9 @@ def test_the_profiles_of_batches_add_up_to_that_of_all_rows(model):
 
     def profile(X, cuts=cuts):
         encoded = schema.encode(X)
-        return profile_rows(schema, X, encoded, model.model_.ensemble.scores(encoded), cuts=cuts)
+        return profile_rows(
+            model.model_, X, encoded, model.model_.ensemble.scores(encoded), cuts=cuts
+        )
 
     assert profile(rows[:1]) + profile(rows[1:130]) + profile(rows[130:]) == profile(rows)
     with pytest.raises(ValueError, match="same score cuts"):
