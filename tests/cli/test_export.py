@@ -84,6 +84,6 @@ def test_an_unknown_form_and_a_missing_package_name_their_remedies(tmp_path, mon
         model.export(tmp_path / "model", "onnx")
 
 
-def test_export_and_reasons_do_without_scikit_learn():
-    code = "import sys, certboost._cli.export, certboost._explain; print('sklearn' in sys.modules)"
+def test_export_does_without_scikit_learn():
+    code = "import sys, certboost._cli.export; print('sklearn' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

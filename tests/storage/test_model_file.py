@@ -192,7 +192,7 @@ def test_a_certificate_cannot_be_saved_with_another_model(fitted):
 
 def test_reading_needs_no_scikit_learn(path):
     code = (
-        "import sys; from certboost._formats.model_file import read_model;"
+        "import sys; from certboost._storage.model_file import read_model;"
         "read_model(sys.argv[1]); sys.exit('sklearn' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code, path], check=False).returncode == 0

@@ -33,10 +33,37 @@ class BareBooster:
         return np.asarray(self.predict_proba(X).argmax(axis=1))
 
 
+def booster_of(model: Any) -> Any:
+    """The XGBoost or LightGBM Booster that a fitted model is or holds, or None."""
+    if isinstance(model, BareBooster):
+        return model.booster
+    if is_a(model, "xgboost", "XGBModel") or is_a(model, "lightgbm", "LGBMModel"):
+        return vars(model).get("_Booster")
+    is_bare = is_a(model, "xgboost", "Booster") or is_a(model, "lightgbm", "Booster")
+    return model if is_bare else None
+
+
+def n_labels_per_row(model: Any) -> int:
+    """More than 1 for an XGBoost model that was trained on several columns of labels."""
+    if not is_a(booster := booster_of(model), "xgboost", "Booster"):
+        return 1
+    return int(_learner(booster)["learner_model_param"].get("num_target", 1))
+
+
+def _learner(booster: Any) -> Any:
+    return json.loads(booster.save_config())["learner"]
+
+
 def as_classifier(model: Any) -> Any:
     """Wrap a bare booster, and leave any other model as it is."""
+    if is_a(model, "lightgbm", "CVBooster"):
+        raise InputError(
+            "A CVBooster holds one Booster for each fold, and no rule for joining them. Pass one "
+            "of its .boosters, or the list of them to pick the best, or pass their mean "
+            "probability to certify_scores. Use rows that took no part in the cross-validation."
+        )
     if is_a(model, "xgboost", "Booster"):
-        learner = json.loads(model.save_config())["learner"]
+        learner = _learner(model)
         _check_objective(learner["objective"]["name"], _XGBOOST_OBJECTIVES)
         n_classes = int(learner["learner_model_param"]["num_class"])
         rounds = f"all {model.num_boosted_rounds():,} rounds"

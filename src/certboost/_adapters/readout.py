@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from certboost._adapters.boosters import BareBooster, as_classifier
+from certboost._adapters.boosters import BareBooster, as_classifier, n_labels_per_row
+from certboost._adapters.columns import check_columns
 from certboost._adapters.labels import index_labels, plain_labels
 from certboost._adapters.scores import deciding_scores
 from certboost._adapters.wrappers import is_a, own_model, transform, unwrap
@@ -47,6 +48,12 @@ def check_model(model: Any) -> None:
     """Raise unless `model` is a fitted classifier. No rows are needed to tell."""
     final = as_classifier(unwrap(model)[1])
     name = type(final).__name__
+    if _is_multi_label(final):
+        raise InputError(
+            "This is a multi-label model: it gives each row several labels, and a certificate "
+            "counts one label for each row. Certify one label at a time, by passing its column of "
+            "predictions to certify_predictions."
+        )
     if isinstance(final, Model | BareBooster):
         return
     if is_a(final, "sklearn", "BaseSearchCV"):
@@ -80,8 +87,8 @@ def read_out(model: Any, X: Any, *, with_leads: bool = False) -> Readout:
         return read_scores(model, model.scores(X))
     model = as_classifier(model)
     transformers, final = unwrap(model)
-    _check_column_order(final, X, transformers)
     labels = _one_column(model.predict(X))
+    check_columns(model, X, labels)
     known = getattr(final, "classes_", None)
     classes = plain_labels(dict.fromkeys(labels.tolist()) if known is None else known)
     predicted = index_labels(labels, classes)
@@ -154,14 +161,14 @@ def _is_stale_samme_r(model: Any) -> bool:
     return getattr(model, "algorithm", None) == "SAMME.R" and not hasattr(model, "_boost_real")
 
 
-def _check_column_order(model: Any, X: Any, transformers: list[Any]) -> None:
-    """LightGBM reads a frame's columns by position, whatever their names."""
-    booster: Any = getattr(model, "booster" if isinstance(model, BareBooster) else "booster_", None)
-    if transformers or not is_a(booster, "lightgbm", "Booster") or not hasattr(X, "columns"):
-        return
-    trained, given = booster.feature_name(), [str(name).replace(" ", "_") for name in X.columns]
-    if trained != given and sorted(trained) == sorted(given):
-        raise InputError(
-            "The columns are not in the order in which LightGBM was trained, and it reads them by "
-            f"position. Put them in this order: {trained}."
-        )
+def _is_multi_label(model: Any) -> bool:
+    """Such a model's `classes_` may look like any other's, so each library is asked its own way."""
+    if is_a(model, "catboost", "CatBoost"):
+        loss = model.get_all_params()["loss_function"] if model.is_fitted() else None
+        return loss in ("MultiLogloss", "MultiCrossEntropy")
+    if is_a(model, "sklearn", "OneVsRestClassifier", "RidgeClassifier", "MLPClassifier"):
+        binarizer = vars(model).get("label_binarizer_", vars(model).get("_label_binarizer"))
+        return getattr(binarizer, "y_type_", None) == "multilabel-indicator"
+    classes = getattr(model, "classes_", None)
+    has_several_lists = isinstance(classes, list) and len(classes) > 1 and np.ndim(classes[0]) > 0
+    return has_several_lists or n_labels_per_row(model) > 1

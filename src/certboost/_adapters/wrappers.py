@@ -68,12 +68,12 @@ def own_parts(model: Any) -> Iterator[tuple[list[Any], Model]]:
     transformers, final = unwrap(model)
     if own := _held_model(final):
         yield transformers, own
-    for member in _members(final):
+    for member in members(final):
         for inner_transformers, part in own_parts(member):
             yield transformers + inner_transformers, part
 
 
-def _members(model: Any) -> list[Any]:
+def members(model: Any) -> list[Any]:
     """The inner models that see the same columns as `model` does."""
     if is_a(model, "sklearn", "BaseThresholdClassifier"):
         return [thresholded(model)]
