@@ -164,8 +164,8 @@ def test_no_flipped_bit_or_cut_changes_the_model_silently(fitted, path):
 
 
 def test_a_newer_file_asks_for_an_upgrade_whatever_it_holds(path):
-    path.write_text('{"format": "certboost-model", "version": 2, "ensemble": "anything"}')
-    with pytest.raises(InputError, match=r"version 2.*upgrade certboost"):
+    path.write_text('{"format": "certboost-model", "version": 3, "ensemble": "anything"}')
+    with pytest.raises(InputError, match=r"version 3.*upgrade certboost"):
         load(path)
 
 

@@ -56,3 +56,12 @@ def test_it_still_knows_its_training_rows(name):
     model = load(FOLDER / f"{name}.json")
     with pytest.raises(Refused, match="training rows"):
         certify(model, TABLE, TABLE[model.model_.schema.target])
+
+
+def test_it_keeps_its_hash_and_its_rules_when_saved_again(name, tmp_path):
+    load(FOLDER / f"{name}.json").save(tmp_path / "again.json")
+    old = json.loads((FOLDER / f"{name}.json").read_bytes())
+    new = json.loads((tmp_path / "again.json").read_bytes())
+    assert (new["version"], new["schema"]["version"]) == (2, 1)
+    assert new["model_hash"] == old["model_hash"]
+    assert run("verify", tmp_path / "again.json", FOLDER / "loans.csv").exit_code == 0

@@ -14,7 +14,7 @@ from certboost._schema.cells import Coded
 from certboost._schema.column import Column
 from certboost._schema.labels import as_labels, learn_classes
 from certboost._schema.rows import Source, is_sparse, open_source
-from certboost._schema.schema import Feature, Kind, Schema
+from certboost._schema.schema import VERSION, Feature, Kind, Schema
 from certboost._schema.spelling import find_name, listing, quote
 from certboost._schema.text_table import TextTable
 
@@ -35,7 +35,8 @@ def learn_schema(X: Any, y: Any, *, categorical: Any = "from_dtype", classes: An
     target = target if isinstance(target, str) and target else None
     found = learn_classes(labels if classes is None else as_labels(classes), target)
     dtype = "str" if found.dtype.kind == "U" else found.dtype.name
-    schema = Schema((), tuple(found.tolist()), source.names is not None, target, dtype)
+    named = source.names is not None
+    schema = Schema((), tuple(found.tolist()), named, target, dtype, version=VERSION)
     names = source.names or [f"x{j}" for j in range(source.shape[1])]
     chosen = _chosen_categories(categorical, source)
     if source.matrix is not None and not chosen:

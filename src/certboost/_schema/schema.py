@@ -18,6 +18,9 @@ from certboost._schema.text_table import TextTable
 
 Kind = Literal["number", "category", "date"]
 
+# The rules by which new models read their cells, and the format of the files that hold them.
+VERSION = 2
+
 _LABEL_DTYPES = {"bool", "str", "object", "float16", "float32", "float64"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
@@ -41,6 +44,9 @@ class Schema:
 
     A model trained on a file also records all the file's `columns`, those that were `left_out`
     with the reason for each, and the extra spellings of a `missing` value.
+
+    `notation` pairs a feature's name with the way its training cells were written, where they
+    showed one. A model keeps the rules of the `version` that fitted it, however it is stored later.
     """
 
     features: tuple[Feature, ...]
@@ -51,6 +57,8 @@ class Schema:
     columns: tuple[str, ...] = ()
     left_out: tuple[tuple[str, str], ...] = ()
     missing: tuple[str, ...] = ()
+    notation: tuple[tuple[str, str], ...] = ()
+    version: int = 1
 
     def __post_init__(self) -> None:
         if self.label_dtype is not None and self.label_dtype not in _LABEL_DTYPES:

@@ -12,6 +12,7 @@ from certboost._model import Model
 from certboost._model.ensemble import DTYPES, Ensemble
 from certboost._model.profile import Profile
 from certboost._schema import Schema
+from certboost._schema.schema import VERSION
 from certboost._storage.origin import Origin
 
 
@@ -85,6 +86,7 @@ def _check_schema(schema: Schema) -> None:
         and all(feature.kind == "category" or not feature.levels for feature in schema.features),
         "the features are not valid",
     )
+    require(1 <= schema.version <= VERSION, "the model's version is not valid")
 
 
 def _check_claims(certificate: Certificate) -> None:

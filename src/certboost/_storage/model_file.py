@@ -22,11 +22,11 @@ from certboost._model.ensemble import DTYPES, Ensemble
 from certboost._model.profile import Profile
 from certboost._model.sketch import RowSketch
 from certboost._schema import Schema
+from certboost._schema.schema import VERSION
 from certboost._storage.model_checks import check_certificate, check_model, require
 from certboost._storage.origin import Origin
 
 FORMAT = "certboost-model"
-VERSION = 1
 
 _RESTORE = "Restore it from a copy, or fit the model again."
 _READ_BY_PEOPLE = ("certificate", "origin", "settings")
@@ -52,6 +52,11 @@ class SavedModel:
                 "The certificate was issued for another model, or the model has changed since. "
                 "Certify this one on fresh rows."
             )
+
+    @property
+    def version(self) -> int:
+        """The version whose rules fitted the model, even if a later one has saved it again."""
+        return self.model.schema.version
 
 
 class _Contents(msgspec.Struct):
