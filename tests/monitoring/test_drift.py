@@ -3,20 +3,17 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from certboost import BoostClassifier
+from certboost import BoostClassifier, Refused
 from certboost._model.profile import profile_rows
-from certboost._monitoring.drift import find_drift
-from certboost._storage.model_file import SavedModel
-from tests.samples import certified, loans
+from certboost._monitoring.drift import tell_drift
+from tests.samples import certified, loans, run
 
 NEW, _ = loans(500, seed=99)
 EVERY_FIFTH = pl.int_range(pl.len()) % 5 == 0
 
 
 def drift(model, X):
-    saved = model.saved_
-    encoded = saved.model.schema.encode(X)
-    return " ".join(find_drift(saved, X, encoded, saved.model.ensemble.scores(encoded)))
+    return " ".join(map(str, model.drift(X)))
 
 
 @pytest.fixture(scope="module", params=[("no", "yes"), ("low", "middle", "high")], ids=len)
@@ -82,13 +79,35 @@ def test_sparse_rows_and_many_columns():
     x = np.random.default_rng(0).normal(size=(1000, 9))
     model = certified().fit(sparse.csr_array(x), x[:, 0] > 0)
     x[::2, 1:] = np.nan
-    assert drift(model, sparse.csr_array(x)).endswith("The same goes for 3 more of the columns.")
+    findings = model.drift(sparse.csr_array(x))
+    assert [finding.column for finding in findings] == [f"x{j}" for j in range(1, 9)]
+    with pytest.raises(
+        Refused, match=r"'x5' is missing.* goes for 3 more of the columns\.$"
+    ):
+        tell_drift(findings, strict=True)
 
 
-def test_a_model_with_no_certified_rows_has_nothing_to_compare_with():
-    model = BoostClassifier(n_estimators=3).fit(*loans()).model_
-    encoded = model.schema.encode(NEW)
-    assert find_drift(SavedModel(model), NEW, encoded, model.ensemble.scores(encoded)) == []
+def test_a_model_with_no_certified_rows_can_only_tell_of_unseen_levels():
+    model = BoostClassifier(n_estimators=3).fit(*loans())
+    assert model.drift(NEW.with_columns(pl.col("income") * 1000)) == []
+    (finding,) = model.drift(NEW.with_columns(region=pl.lit("mars")))
+    assert (finding.column, finding.share, finding.certified_share) == ("region", 1, None)
+
+
+def test_no_rows_have_no_drift(model):
+    assert model.drift(NEW[:0]) == []
+
+
+@pytest.mark.parametrize("n_rows", [1, 500])
+def test_the_findings_are_what_predict_prints(model, n_rows, tmp_path):
+    rows = NEW.with_columns(region=pl.when(EVERY_FIFTH).then(pl.lit("mars")).otherwise("region"))
+    model.save(tmp_path / "model.json")
+    rows[:n_rows].write_csv(tmp_path / "new.csv")
+    (finding,) = model.drift(rows[:n_rows])
+    assert (finding.kind, finding.column) == ("unseen", "region")
+    assert finding.share == (0.2 if n_rows > 1 else 1)
+    printed = run("predict", tmp_path / "model.json", tmp_path / "new.csv").stderr
+    assert printed.startswith(f"Warning: {finding}\n")
 
 
 def test_the_profiles_of_batches_add_up_to_that_of_all_rows(model):

@@ -25,9 +25,8 @@ from certboost._cli.candidates import group_column
 from certboost._cli.destination import check_destination
 from certboost._cli.output import progress_bar
 from certboost._cli.tables import Choices, Command, find_columns
-from certboost._model import Model
-from certboost._model.profile import Profile, profile_rows
-from certboost._monitoring.drift import compare_profiles
+from certboost._model.profile import Profile
+from certboost._monitoring.drift import profile_new_rows
 from certboost._schema import Schema, TextTable
 from certboost._schema.spelling import listing, quote
 from certboost._schema.targets import check_target
@@ -246,12 +245,10 @@ def _view(reading: Reading, schemas: list[Schema], **fields: Any) -> "View":
 
 @dataclass(frozen=True)
 class Scored:
-    """The output in `pieces` (one, for a file), the drift, and each feature's unseen levels."""
+    """The output in `pieces` (one, for a file), and the profile of the rows."""
 
     pieces: Iterable[Any]
-    changes: list[str]
-    unseen: list[int]
-    n_rows: int
+    profile: Profile
 
 
 @contextmanager
@@ -265,10 +262,9 @@ def predict_folder(
     render: Renderer,
 ) -> Iterator[Scored]:
     """The output waits in a temporary file, so that none is given unless all rows can be scored."""
-    folder, schema, old = where.open(data, reading, output), saved.model.schema, saved.profile
-
+    folder, schema = where.open(data, reading, output), saved.model.schema
     drop = frozenset() if schema.named else frozenset([schema.target or ""])
-    job = functools.partial(_render_part, score, render, saved.model, old.score_cuts if old else ())
+    job = functools.partial(_render_part, score, render, saved)
     with tempfile.TemporaryFile() as spool, ExitStack() as stack:
         with where.partitions(folder, _view(reading, [schema], drop=drop)) as partitions:
             parts = (_append(spool, *result) for result in partitions.map(job, "Scoring rows"))
@@ -277,15 +273,14 @@ def predict_folder(
         pieces: Iterable[Any] = iter(lambda: b"".join(spool.readlines(_BYTES_AT_ONCE)), b"")
         if output is not None:
             pieces = [stack.enter_context(mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ))]
-        unseen = [new.unseen.get(j, 0) for j in range(len(schema.features))]
-        yield Scored(pieces, compare_profiles(schema, old, new) if old else [], unseen, new.n_rows)
+        yield Scored(pieces, new)
 
 
 def _render_part(
-    score: Scorer, render: Renderer, model: Model, cuts: tuple[float, ...], part: Any
+    score: Scorer, render: Renderer, saved: SavedModel, part: Any
 ) -> tuple[bytes, bytes, Profile]:
     columns, table, encoded, scores = score(part.X)
-    profile = profile_rows(model, table, encoded, scores, cuts=cuts)
+    profile = profile_new_rows(saved, table, encoded, scores)
     return render(columns), render({name: [] for name in columns}), profile
 
 

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -13,20 +13,19 @@ import polars as pl
 
 from certboost._base.arrays import Floats, Matrix
 from certboost._base.atomic import write_atomically
-from certboost._base.errors import InputError, Refused, warn
+from certboost._base.errors import InputError
 from certboost._cli import cluster
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option
 from certboost._cli.tables import find_columns, read_rows, table_options
 from certboost._model.margins import leads, probabilities
-from certboost._monitoring.drift import find_drift
+from certboost._monitoring.drift import find_drift, profile_new_rows, tell_drift
 from certboost._schema import TextTable
 from certboost._schema.spelling import quote
 from certboost._storage.model_file import SavedModel, read_model
 from certboost._tables.csv_writer import to_csv
 from certboost._tables.table import Reading
 
-_PLAINLY_UNSEEN = 0.05
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -70,13 +69,12 @@ def command(
     score, render = partial(_score, saved, keep, reasons), _to_json if as_json else to_csv
     if where is not None:
         with cluster.predict_folder(where, saved, data, reading, output, score, render) as scored:
-            _tell_drift(scored.changes, _unseen_levels(saved, scored.unseen, scored.n_rows), strict)
+            tell_drift(find_drift(saved, scored.profile), strict)
             for piece in scored.pieces:
                 _write(piece, output)
         return
     columns, table, encoded, scores = score(read_rows(data, reading, saved.model.schema))
-    unseen = _unseen_levels(saved, saved.model.schema.unseen(table), len(table))
-    _tell_drift(find_drift(saved, table, encoded, scores), unseen, strict)
+    tell_drift(find_drift(saved, profile_new_rows(saved, table, encoded, scores)), strict)
     _write(render(columns), output)
 
 
@@ -94,15 +92,6 @@ def _score(
     if clash := kept.keys() & results.keys():
         raise InputError(f"The output has its own {quote(min(clash))}. Rename yours to keep it.")
     return kept | results, table, encoded, scores
-
-
-def _tell_drift(changes: list[str], unseen: list[str], strict: bool) -> None:
-    if changes and strict:
-        raise Refused(" ".join(["These rows are unlike the certified ones.", *changes]))
-    for message in changes or unseen:
-        warn(message)
-    if changes:
-        warn("The certificate may not apply to these rows.")
 
 
 def result_columns(
@@ -135,17 +124,6 @@ def _as_given(table: TextTable, name: str) -> pl.Series:
         if ((series == series.round()) & (series.abs() < 2**53)).all():
             return series.cast(pl.Int64)
     return series
-
-
-def _unseen_levels(saved: SavedModel, counts: Iterable[int], n_rows: int) -> list[str]:
-    """A few rows cannot show a drift, yet a misspelt level in one of them changes its score."""
-    schema, usual = saved.model.schema, saved.profile.unseen if saved.profile else {}
-    return [
-        f"Column {quote(schema.names[j])} has a level never seen in training in {count:,} of "
-        f"{n_rows:,} rows. It is read as missing."
-        for j, count in enumerate(counts)
-        if count >= _PLAINLY_UNSEEN * n_rows and j not in usual
-    ]
 
 
 def _to_json(columns: dict[str, Any]) -> bytes:

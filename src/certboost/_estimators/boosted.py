@@ -14,6 +14,8 @@ from certboost._base.errors import InputError
 from certboost._estimators.options import row_weights
 from certboost._model import Model
 from certboost._model.margins import class_scores, probabilities
+from certboost._monitoring.drift import Finding, drift_of
+from certboost._storage.model_file import SavedModel, write_model
 from certboost._training.rules import RULES
 
 
@@ -162,10 +164,12 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
             yield np.exp(logs - logsumexp(logs))
             scores = following
 
+    def drift(self, X: Any) -> list[Finding]:
+        """As `CertifiedClassifier.drift`. With no certified rows, only unseen levels can show."""
+        return drift_of(SavedModel(self._model), X, self.n_jobs)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one JSON file, for `certboost.load` and the command line."""
-        from certboost._storage.model_file import SavedModel, write_model
-
         write_model(SavedModel(self._model), path)
 
     def export(
@@ -176,7 +180,6 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
         The SQL is one SELECT over `table`, and copies the columns in `keep` to its result.
         """
         from certboost._export.export import export_model
-        from certboost._storage.model_file import SavedModel
 
         export_model(SavedModel(self._model), path, to=to, table=table, keep=keep)
 

@@ -24,6 +24,7 @@ from certboost._estimators import screening
 from certboost._estimators.boost import BoostClassifier
 from certboost._model import Model
 from certboost._model.sketch import sketch_rows
+from certboost._monitoring.drift import Finding, drift_of
 from certboost._sampling.independence import warn_of_dependence
 from certboost._sampling.split import draw_splits, number_groups
 from certboost._schema import learn_schema, take_rows
@@ -242,6 +243,18 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def contributions(self, X: Any) -> Any:
         """As `BoostClassifier.contributions`."""
         return BoostClassifier._from_model(self.saved_.model).contributions(X)
+
+    def drift(self, X: Any) -> list[Finding]:
+        """How the rows `X` plainly differ from the certified ones, as `certboost predict` warns.
+
+        Returns
+        -------
+        list of findings
+            Empty if there are none, which does not show that the certificate applies. Each has a
+            ``kind`` (``"unseen"`` levels, ``"missing"`` values or shifted ``"scores"``), a
+            ``column``, the ``share`` of these rows, the ``certified_share`` and a ``message``.
+        """
+        return drift_of(self.saved_, X)
 
     def verify(self, X: Any, y: Any, groups: Any = None) -> None:
         """Count the certificate again from all the rows given to `fit`; `Refused` if it differs."""
