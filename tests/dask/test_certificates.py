@@ -37,6 +37,15 @@ def test_the_draw_seals_the_rows_that_one_machine_seals(n, holdout):
         assert len(draw.training(part)) + len(draw.held_out(part)) == len(part)
 
 
+def test_drift_is_one_machines(client):
+    X, y = make_classification(600, 4, random_state=0)
+    model = DaskCertifiedClassifier(LEARNER, client=client, random_state=0)
+    model.fit(da.from_array(X, (300, 4)), da.from_array(y, 300))
+    X[::3, 1] = np.nan
+    findings = model.drift(da.from_array(X, ((1, 0, 599), 4)))
+    assert findings == model.to_local().drift(X) != []
+
+
 def test_the_certificate_is_one_machines(client, loans, tmp_path):
     terms = {"per_class": True, "n_attempts": 2, "delta": 0.1, "random_state": 4}
     ours = DaskCertifiedClassifier(LEARNER, client=client, **terms)

@@ -81,9 +81,7 @@ def test_sparse_rows_and_many_columns():
     x[::2, 1:] = np.nan
     findings = model.drift(sparse.csr_array(x))
     assert [finding.column for finding in findings] == [f"x{j}" for j in range(1, 9)]
-    with pytest.raises(
-        Refused, match=r"'x5' is missing.* goes for 3 more of the columns\.$"
-    ):
+    with pytest.raises(Refused, match=r"'x5' is missing.* goes for 3 more of the columns\.$"):
         tell_drift(findings, strict=True)
 
 

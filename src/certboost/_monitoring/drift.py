@@ -74,9 +74,12 @@ class _Comparison:
 
 
 def drift_of(saved: SavedModel, X: Any, n_jobs: int | None = 1) -> list[Finding]:
+    return find_drift(saved, score_and_profile(saved, X, n_jobs))
+
+
+def score_and_profile(saved: SavedModel, X: Any, n_jobs: int | None = 1) -> Profile:
     encoded = saved.model.schema.encode(X)
-    scores = saved.model.ensemble.scores(encoded, n_jobs)
-    return find_drift(saved, profile_new_rows(saved, X, encoded, scores))
+    return profile_new_rows(saved, X, encoded, saved.model.ensemble.scores(encoded, n_jobs))
 
 
 def profile_new_rows(saved: SavedModel, X: Any, encoded: Matrix, scores: Floats) -> Profile:

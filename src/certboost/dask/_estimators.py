@@ -13,11 +13,13 @@ from certboost._base.errors import Refused
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.certified import FITTED, CertifiedClassifier, draw_seed
 from certboost._model import Model
+from certboost._monitoring.drift import Finding, drift_of
+from certboost._storage.model_file import SavedModel
 from certboost.dask._checkpoint import Checkpoint
 from certboost.dask._collections import is_collection, partitions_of
 from certboost.dask._fitting import Job, check_method
 from certboost.dask._partitions import Part
-from certboost.dask._predicting import predict
+from certboost.dask._predicting import drift_on_cluster, predict
 
 Path = str | os.PathLike[str]
 
@@ -83,6 +85,12 @@ class _OnCluster:
             partitions.map(partial(_weigh_right, local.model_), "Scoring rows"), np.zeros(2)
         )
         return float(right / total)
+
+    def drift(self, X: Any) -> list[Finding]:
+        """How the rows plainly differ from the certified ones, judged on all partitions at once."""
+        local = self.to_local()
+        saved = local.saved_ if isinstance(local, CertifiedClassifier) else SavedModel(local.model_)
+        return drift_on_cluster(saved, X, self.client) if is_collection(X) else drift_of(saved, X)
 
     def _run(self, method: str, X: Any) -> Any:
         local = self.to_local()

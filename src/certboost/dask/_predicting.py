@@ -1,7 +1,9 @@
 """Predictions that stay on the cluster."""
 
 import copy
+import operator
 import uuid
+from functools import reduce
 from typing import Any
 
 import dask.array as da
@@ -11,6 +13,8 @@ from dask.delayed import delayed
 from certboost._adapters import check_model, own_model
 from certboost._base.checks import check_choice
 from certboost._base.errors import InputError
+from certboost._monitoring.drift import Finding, find_drift, score_and_profile
+from certboost._storage.model_file import SavedModel
 from certboost.dask._collections import in_whole_rows, is_array, pieces_of
 
 _METHODS = ("predict", "predict_proba", "predict_log_proba", "decision_function", "answers")
@@ -59,6 +63,13 @@ def predict(model: Any, X: Any, *, method: str = "predict") -> da.Array:
     ]
     joined: da.Array = da.concatenate(chunks)
     return joined
+
+
+def drift_on_cluster(saved: SavedModel, X: Any, client: Any) -> list[Finding]:
+    shared = delayed(saved, f"certboost-model-{uuid.uuid4().hex}", traverse=False)
+    jobs = [delayed(score_and_profile)(shared, piece) for piece in pieces_of(in_whole_rows(X))]
+    profile = delayed(reduce)(operator.add, jobs)
+    return find_drift(saved, profile.compute(scheduler=client))
 
 
 def for_workers(model: Any) -> Any:
