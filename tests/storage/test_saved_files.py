@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 from certboost import Refused, certify, load
+from certboost._storage.model_file import read_model
 from tests.samples import run
 
 FOLDER = Path(__file__).with_name("version-1")
@@ -62,6 +63,6 @@ def test_it_keeps_its_hash_and_its_rules_when_saved_again(name, tmp_path):
     load(FOLDER / f"{name}.json").save(tmp_path / "again.json")
     old = json.loads((FOLDER / f"{name}.json").read_bytes())
     new = json.loads((tmp_path / "again.json").read_bytes())
-    assert (new["version"], new["schema"]["version"]) == (2, 1)
+    assert (new["version"], read_model(tmp_path / "again.json").version) == (2, 1)
     assert new["model_hash"] == old["model_hash"]
     assert run("verify", tmp_path / "again.json", FOLDER / "loans.csv").exit_code == 0
