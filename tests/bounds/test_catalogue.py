@@ -67,7 +67,7 @@ def test_uniform_band_pays_for_the_models():
     ],
 )
 def test_occam(errors, n, weights, evidence, length, expected):
-    bound = bounds.occam(errors, n, weights, evidence)
+    bound = bounds.occam(errors, n, weights, evidence, distinct=True)
     assert (bound.details["price"], bound.value) == close((length, expected))
 
 
@@ -76,22 +76,24 @@ def test_occam_lengths_satisfy_kraft():
     total = 0.0
     for k in range(1, 7):
         for weights in itertools.combinations_with_replacement((1, 2, 3), k):
-            price = bounds.occam(0, 9, weights, grid(6)).details["price"]
+            price = bounds.occam(0, 9, weights, grid(6), distinct=True).details["price"]
             total += math.comb(6, k) * len(set(itertools.permutations(weights))) * math.exp(-price)
     assert 0.5 < total < 1
 
 
 def test_dirichlet():
     assert dirichlet_divergence(256.0, np.array(RHO)) == close(3.743019356)
-    assert bounds.dirichlet(Z, RHO, grid(1000), at=(256, 1 / 8)).value == close(0.02765921535)
-    assert bounds.dirichlet(Z, RHO, anchored(10), at=(256, 1 / 8)).value == close(0.03086226507)
+    for evidence, expected in (grid(1000), 0.02765921535), (anchored(10), 0.03086226507):
+        bound = bounds.dirichlet(Z, RHO, evidence, at=(256, 1 / 8), distinct=True)
+        assert bound.value == close(expected)
 
 
 def test_dirichlet_search_finds_the_best_listed_pair():
     margins = np.random.default_rng(0).normal(0.2, 0.1, 600).clip(-1, 1)
     pairs = itertools.product(2.0 ** np.arange(3, 20), THRESHOLDS)
-    best = min(bounds.dirichlet(margins, RHO, grid(1000), at=pair).value for pair in pairs)
-    assert best <= bounds.dirichlet(margins, RHO, grid(1000)).value < best * 1.01
+    vote = margins, np.arange(1, 11), grid(1000)
+    best = min(bounds.dirichlet(*vote, at=pair).value for pair in pairs)
+    assert best <= bounds.dirichlet(*vote).value < best * 1.01 < 1
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,17 @@ from dataclasses import asdict, dataclass
 from numbers import Real
 from typing import Any, Literal
 
+from numpy.typing import ArrayLike
+
 from certboost._base.checks import check_choice, check_count, check_share
 from certboost._base.errors import InputError
+from certboost._calculators.list_claims import ListClaim
+from certboost._calculators.vote_claims import VoteClaim
 from certboost._certificate.rounding import confidence, decimal_up
 from certboost.bounds._bands import BANDS
-from certboost.bounds._evidence import Evidence
-from certboost.bounds._fixed import Band, finite_class, uniform_band
+from certboost.bounds._catalogue import ON_VOTES
+from certboost.bounds._evidence import Evidence, Votes
+from certboost.bounds._fixed import Band
 
 _WIDTH = 88
 _REPAIRS = {
@@ -19,7 +24,13 @@ _REPAIRS = {
     "class-complexity": "Pay for the choice of predictor, or fix one before seeing the rows.",
     "training-margins": "Count on rows that the model never saw, or use a bound on all votes.",
 }
-_ONE_PAIR = Evidence(rows="held-out", predictors=1, thresholds=1)
+_ASSUMPTIONS = {
+    "predictors": "Only one model was tried on these rows. If more were, give their number as "
+    "models (--models).",
+    "threshold": "The threshold was fixed before the rows were seen. If not, give thresholds "
+    "(--thresholds) as the length of a fixed list, or as any.",
+}
+_ON_LISTS = ("finite_class", "uniform_band")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -39,6 +50,8 @@ class Audit:
     checklist : dict of str to str
         The claim's population and empirical quantities, predictors, threshold and complexity.
     remarks : tuple of str
+    assumptions : tuple of str
+        What the verdict takes for granted, because `models` or `thresholds` was not given.
     """
 
     supported: bool
@@ -48,10 +61,12 @@ class Audit:
     delta: float
     checklist: dict[str, str]
     remarks: tuple[str, ...]
+    assumptions: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """Every attribute, as plain JSON values."""
-        return asdict(self) | {"errors": list(self.errors), "remarks": list(self.remarks)}
+        lists = {name: list(getattr(self, name)) for name in ("errors", "remarks", "assumptions")}
+        return asdict(self) | lists
 
     def __repr__(self) -> str:
         if self.valid_bound is None:
@@ -61,7 +76,9 @@ class Audit:
                 f"With {confidence(self.delta)} confidence the evidence gives "
                 f"{decimal_up(self.valid_bound, 5)}, and the claim is {self.claimed!r}."
             )
+            finding += "\nThat rests on what is assumed below." * bool(self.assumptions)
         entries = [(name.capitalize(), text) for name, text in self.checklist.items()]
+        entries += [("Assumed", assumption) for assumption in self.assumptions]
         entries += [("Error", f"{error}: {_REPAIRS[error]}") for error in self.errors]
         entries += [("Remark", remark) for remark in self.remarks]
         lines = [
@@ -78,11 +95,13 @@ def audit(
     theta: float,
     claimed: float,
     rows: Literal["held-out", "training", "unknown"],
-    models: int | Literal["unknown"] = 1,
-    thresholds: int | Literal["any"] = 1,
-    about: Literal["margin", "error"] = "margin",
+    models: int | Votes | Literal["unknown"] | None = None,
+    thresholds: int | Literal["any"] | None = None,
+    about: Literal["margin", "error"] | None = None,
     delta: float = 0.05,
     band: Band = "equal-level",
+    theorem: str | None = None,
+    weights: ArrayLike | None = None,
 ) -> Audit:
     """Check the claim that P(yF ≤ θ), or the error, is at most `claimed`.
 
@@ -93,20 +112,27 @@ def audit(
     theta, claimed : float
     rows : {"held-out", "training", "unknown"}
         Whether the candidates were built without these rows. Picking one on them is allowed.
-    models : int or "unknown", default=1
-        The number of candidates, fixed in advance, that were compared on these rows.
-    thresholds : int or "any", default=1
+    models : int or "unknown", or bounds.Votes
+        The number of candidates, fixed in advance, that were compared on these rows. For a theorem
+        on votes, the class that the voters come from. If it is left out, 1 is assumed.
+    thresholds : int or "any"
         The number of thresholds fixed in advance, or ``"any"`` if `theta` was picked after looking.
+        If it is left out, 1 is assumed.
     about : {"margin", "error"}
-        The quantity that is claimed. For the error, the choice of a θ ≥ 0 is free.
+        The quantity that is claimed: by default P(yF ≤ θ), and the error for a theorem on votes.
     delta : float, default=0.05
     band : {"equal-level", "ks", "dkw"}
         For ``thresholds="any"``, the band that the claimant named in advance.
+    theorem : str, optional
+        The one that the claim cites, as named in `bounds.THEOREMS`. Only a theorem on votes, such
+        as ``"schapire"`` or ``"rademacher"``, can support a claim from training margins.
+    weights : array of shape (k,), optional
+        The vote's, for the theorems that pay for them.
 
     Returns
     -------
     Audit
-        With `supported`, `valid_bound`, `errors`, `checklist`, `remarks` and `to_dict()`.
+        With `supported`, `valid_bound`, `errors`, `assumptions` and `to_dict()`, among others.
 
     Examples
     --------
@@ -116,121 +142,56 @@ def audit(
     ... )
     >>> verdict.supported, round(verdict.valid_bound, 5), verdict.errors
     (False, 0.12243, ('threshold-selection', 'class-complexity'))
+    >>> from certboost.bounds import Votes
+    >>> cited = {"rows": "training", "models": Votes(size=1000), "theorem": "schapire"}
+    >>> verdict = audit(count=500, n=10_000, theta=0.5, claimed=0.07, **cited)
+    >>> verdict.supported, round(verdict.valid_bound, 5), verdict.errors
+    (False, 0.30482, ('class-complexity',))
     """
     count, n = check_count(count, n)
     claimed, delta = check_share("claimed", claimed, ends=True), check_share("delta", delta)
+    if theorem is not None:
+        check_choice("theorem", theorem, (*ON_VOTES, *_ON_LISTS))
+    on_votes = theorem in ON_VOTES
+    if about is None:
+        about = "error" if on_votes else "margin"
     check_choice("about", about, ("margin", "error"))
     check_choice("band", band, tuple(BANDS))
     if not isinstance(theta, Real) or not math.isfinite(theta):
         raise InputError(f"theta must be a finite number; got {theta!r}.")
     if thresholds == "unknown":
         raise InputError("If it is not known how theta was chosen, say thresholds='any'.")
-    evidence = Evidence(rows=rows, predictors=models, thresholds=thresholds)
-    claim = _Claim(count, n, float(theta), claimed, evidence, about, delta, band)
+    if weights is not None and not on_votes:
+        raise InputError("weights are read only by a theorem on votes. Name it as theorem.")
+    if theorem == "uniform_band":
+        thresholds = "any"
+    evidence = Evidence(
+        rows=rows,
+        predictors=1 if models is None else models,
+        thresholds=1 if thresholds is None else thresholds,
+    )
+    figures = count, n, float(theta), claimed, evidence, about, delta, band
+    claim = VoteClaim(*figures, str(theorem), weights) if on_votes else ListClaim(*figures)
+    unsaid = {
+        "predictors": models is None and rows != "training",
+        "threshold": thresholds is None and (not on_votes or theorem == "rademacher"),
+    }
+    return _judge(claim, [entry for entry, applies in unsaid.items() if applies])
+
+
+def _judge(claim: ListClaim, assumed: list[str]) -> Audit:
+    """`assumed` names the checklist's entries that rest on a default."""
     obstacles = claim.obstacles()
     valid_bound = None if obstacles else claim.valid_bound()
-    supported = valid_bound is not None and claimed >= valid_bound
+    supported = valid_bound is not None and claim.claimed >= valid_bound
+    checklist = claim.checklist(has_bound=not obstacles)
     return Audit(
         supported=supported,
         valid_bound=valid_bound,
         errors=() if supported else claim.errors(),
-        claimed=claimed,
-        delta=delta,
-        checklist=claim.checklist(has_bound=not obstacles),
+        claimed=claim.claimed,
+        delta=claim.delta,
+        checklist=checklist | {entry: f"assumed: {checklist[entry]}" for entry in assumed},
         remarks=tuple(obstacles or claim.remarks(supported)),
+        assumptions=tuple(_ASSUMPTIONS[entry] for entry in assumed),
     )
-
-
-@dataclass(frozen=True)
-class _Claim:
-    count: int
-    n: int
-    theta: float
-    claimed: float
-    evidence: Evidence
-    about: Literal["margin", "error"]
-    delta: float
-    band: Band
-
-    @property
-    def needs_band(self) -> bool:
-        return self.about == "margin" and self.evidence.thresholds == "any"
-
-    def obstacles(self) -> list[str]:
-        """Why no figure at all follows from the evidence."""
-        found = {
-            "A model fitted to these rows is neither one fixed predictor nor one of a finite "
-            "list, even if its voters come from a finite class. Its training margins describe the "
-            "sample only.": self.evidence.rows == "training",
-            "It is not known whether the model was fitted to these rows. Find out, or count on "
-            "fresh ones.": self.evidence.rows == "unknown",
-            "It is not known how many candidates were compared, so the choice cannot be paid "
-            "for.": self.evidence.predictors == "unknown",
-            "Margins at or below a negative threshold leave out some errors, so they bound no "
-            "error. Count at a θ ≥ 0.": self.about == "error" and self.theta < 0,
-        }
-        return [reason for reason, applies in found.items() if applies]
-
-    def valid_bound(self) -> float:
-        counted = self.count, self.n, self.evidence
-        if self.needs_band:
-            return uniform_band(*counted, delta=self.delta, band=self.band).value
-        return finite_class(*counted, delta=self.delta, about=self.about).value
-
-    def errors(self) -> tuple[str, ...]:
-        training = self.evidence.rows == "training"
-        found = {
-            "threshold-selection": self.about == "margin" and self.evidence.thresholds != 1,
-            "class-complexity": training or self.evidence.predictors != 1,
-            "training-margins": training,
-        }
-        return tuple(error for error, applies in found.items() if applies)
-
-    def remarks(self, supported: bool) -> list[str]:
-        count, n, delta = self.count, self.n, self.delta
-        if self.claimed >= 1:
-            return ["A bound of 1 is always true, and says nothing."]
-        if not supported:
-            unpaid = finite_class(count, n, _ONE_PAIR, delta=delta).value
-            if self.claimed >= unpaid:
-                return [f"With nothing chosen on these rows, the bound is {decimal_up(unpaid, 5)}."]
-            return [
-                "The claim does not even allow for sampling error: with nothing chosen on these "
-                f"rows, the bound is still {decimal_up(unpaid, 5)}."
-            ]
-        if self.needs_band:
-            return ["The band must have been named before the rows were seen."]
-        hoeffding = finite_class(
-            count, n, self.evidence, delta=delta, form="hoeffding", about=self.about
-        )
-        if self.claimed >= hoeffding.value:
-            return []
-        return [
-            "Hoeffding's inequality does not give this figure: with every choice paid for, it "
-            f"gives {decimal_up(hoeffding.value, 5)}. It stands on the exact binomial limit."
-        ]
-
-    def checklist(self, has_bound: bool) -> dict[str, str]:
-        models, thresholds = self.evidence.predictors, self.evidence.thresholds
-        rows = "rows" if self.evidence.rows == "unknown" else f"{self.evidence.rows} rows"
-        if not has_bound:
-            complexity = "not controlled"
-        elif self.needs_band:
-            complexity = f"ln M, and the {self.band} band, which holds at every threshold"
-        else:
-            complexity = "ln(M J)" if self.about == "margin" else "ln M; the choice of θ is free"
-        return {
-            "population": "the error" if self.about == "error" else f"P(yF ≤ {self.theta:g})",
-            "empirical": f"{self.count:,} of {self.n:,} {rows} with margin ≤ {self.theta:g}",
-            "predictors": (
-                "fitted to these rows" if self.evidence.rows == "training" else _listed("M", models)
-            ),
-            "threshold": "picked after looking"
-            if thresholds == "any"
-            else _listed("J", thresholds),
-            "complexity": complexity,
-        }
-
-
-def _listed(letter: str, size: object) -> str:
-    return f"{letter} = {size:,}, fixed in advance" if isinstance(size, int) else "unknown"

@@ -33,9 +33,13 @@ def command(count: int, n: int, models: int, thresholds: int, delta: float, as_j
         form: finite_class(count, n, evidence, delta=delta, form=form).value for form in FORMS
     }
     exact = values["binomial"]
+    assumed = (
+        f"the rows are independent draws from that population, and the models (M = {models:,}) "
+        f"and thresholds (J = {thresholds:,}) were fixed before they were seen"
+    )
     if as_json:
         given = {"count": count, "n": n, "models": models, "thresholds": thresholds, "delta": delta}
-        print_json({**values, "vacuous": exact >= 1, **given})
+        print_json({**values, "vacuous": exact >= 1, **given, "assumptions": [assumed]})
         return
     if exact >= 1:
         click.echo("VACUOUS: the bound is 100%, so it says nothing about the population.")
@@ -52,8 +56,4 @@ def command(count: int, n: int, models: int, thresholds: int, delta: float, as_j
     ]
     print_table(rows, "<<<")
     click.echo()
-    print_paragraph(
-        f"Assumed: the rows are independent draws from that population, and the models (M = "
-        f"{models:,}) and thresholds (J = {thresholds:,}) were fixed before they were seen. For "
-        "a threshold of 0 or more, this bounds the error too."
-    )
+    print_paragraph(f"Assumed: {assumed}. For a threshold of 0 or more, this bounds the error too.")

@@ -12,7 +12,7 @@ from certboost._base.errors import InputError
 from certboost.bounds._binomial import kl_lower, kl_upper, nats, round_up
 from certboost.bounds._evidence import Evidence
 from certboost.bounds._result import Bound, stated
-from certboost.bounds._sample import as_margins, as_numbers, as_shares
+from certboost.bounds._sample import Sample, as_margins, as_numbers, as_shares
 from certboost.bounds._smoothed import LEAST_ROWS
 from certboost.bounds._voters import fixed_voters
 
@@ -20,7 +20,11 @@ _SUM_ERROR = 1e-13
 
 
 def schapire(
-    margins: ArrayLike, evidence: Evidence, *, theta: float | None = None, delta: float = 0.05
+    margins: ArrayLike | Sample,
+    evidence: Evidence,
+    *,
+    theta: float | None = None,
+    delta: float = 0.05,
 ) -> Bound:
     """The margin bound of Schapire, Freund, Bartlett and Lee 1998, with its constants.
 
@@ -34,7 +38,7 @@ def schapire(
     ----------
     margins : array of shape (n,)
     evidence : Evidence
-        Its predictors are a `Votes`, on a grid or on 32-bit floats.
+        Its predictors are a `Votes`, with a size, on a grid or on 32-bit floats.
     theta : float, optional
         In (0, 1]. By default the best is searched for, which is free.
     delta : float, default=0.05
@@ -48,23 +52,23 @@ def schapire(
     """
     delta = check_share("delta", delta)
     sample = as_margins(margins)
-    log_size = fixed_voters(evidence, len(sample)).log_size
+    n, log_size = sample.n, _log_size(sample, evidence)
     if theta is not None and check_share("theta", theta, ends=True) == 0:
         raise InputError("theta must be above 0. Leave it out to search for the best.")
     # The best threshold lies just under a margin. One below 1e-9 is always vacuous.
-    thetas = np.nextafter(np.unique(sample), 0) if theta is None else np.array([float(theta)])
-    thetas, n = thetas[thetas > 1e-9], len(sample)
+    thetas = np.nextafter(sample.values, 0) if theta is None else np.array([float(theta)])
+    thetas = thetas[thetas > 1e-9]
     if n <= log_size or not len(thetas):
         return stated("schapire", 1.0, delta)
     N = np.ceil(4 * math.log(n / log_size) / thetas**2)
     deviation = np.sqrt(nats(delta, N * log_size + np.log(N * (N + 1) ** 2)) / (2 * n))
-    low = np.searchsorted(sample, thetas, side="right") / n
+    low = sample.rows_below[np.searchsorted(sample.values, thetas, side="right")] / n
     values = low + 2 * np.exp(-N * thetas**2 / 8) + deviation
     best = values.argmin()
     return stated("schapire", values[best], delta, theta=float(thetas[best]), N=int(N[best]))
 
 
-def kth_margin(margins: ArrayLike, evidence: Evidence, *, delta: float = 0.05) -> Bound:
+def kth_margin(margins: ArrayLike | Sample, evidence: Evidence, *, delta: float = 0.05) -> Bound:
     """The k-th margin bound of Gao and Zhou 2013, at the best k.
 
     With probability 1 - δ, for every vote of M fixed voters whose k-th smallest margin θ exceeds
@@ -76,7 +80,7 @@ def kth_margin(margins: ArrayLike, evidence: Evidence, *, delta: float = 0.05) -
     ----------
     margins : array of shape (n,)
     evidence : Evidence
-        Its predictors are a `Votes`, on a grid or on 32-bit floats.
+        Its predictors are a `Votes`, with a size, on a grid or on 32-bit floats.
     delta : float, default=0.05
 
     Examples
@@ -88,10 +92,10 @@ def kth_margin(margins: ArrayLike, evidence: Evidence, *, delta: float = 0.05) -
     """
     delta = check_share("delta", delta)
     sample = as_margins(margins)
-    log_size = fixed_voters(evidence, len(sample)).log_size
-    thetas, below = np.unique(sample, return_index=True)
+    n, log_size = sample.n, _log_size(sample, evidence)
+    thetas, below = sample.values, sample.rows_below[:-1]
     usable = thetas > max(math.sqrt(8 * math.exp(-log_size)) * (1 + 1e-12), 1e-9)
-    thetas, below, n = thetas[usable], below[usable], len(sample)
+    thetas, below = thetas[usable], below[usable]
     if n <= log_size or not len(thetas):
         return stated("kth_margin", 1.0, delta)
     scale = 8 * (math.log(2) + log_size) * math.log(2 * n * n / log_size)
@@ -103,7 +107,12 @@ def kth_margin(margins: ArrayLike, evidence: Evidence, *, delta: float = 0.05) -
 
 
 def first_order(
-    margins: ArrayLike, weights: ArrayLike, evidence: Evidence, *, delta: float = 0.05
+    margins: ArrayLike | Sample,
+    weights: ArrayLike,
+    evidence: Evidence,
+    *,
+    delta: float = 0.05,
+    distinct: bool = False,
 ) -> Bound:
     """Twice the PAC-Bayes bound on a voter drawn from the vote (Germain et al. 2015).
 
@@ -115,8 +124,11 @@ def first_order(
     margins, weights : array
         As in `dirichlet`.
     evidence : Evidence
-        Its predictors are a `Votes`, on a grid or on 32-bit floats.
+        Its predictors are a `Votes`, with a size, on a grid or on 32-bit floats.
     delta : float, default=0.05
+    distinct : bool, default=False
+        Whether repeated voters were merged. If not, ρ is merged as far as the margins allow, since
+        repeats would understate KL.
 
     Examples
     --------
@@ -125,11 +137,18 @@ def first_order(
     >>> round(first_order([-0.2] * 100 + [0.2] * 400 + [0.6] * 9500, [2, 2, 1], grid).value, 4)
     0.4685
     """
-    return _markov("first_order", 1, margins, weights, evidence, delta)
+    return _markov(
+        "first_order", 1, _Moments.of(margins, weights, evidence, delta, distinct), delta
+    )
 
 
 def tandem(
-    margins: ArrayLike, weights: ArrayLike, evidence: Evidence, *, delta: float = 0.05
+    margins: ArrayLike | Sample,
+    weights: ArrayLike,
+    evidence: Evidence,
+    *,
+    delta: float = 0.05,
+    distinct: bool = False,
 ) -> Bound:
     """Four times the PAC-Bayes bound on two drawn voters both erring (Masegosa et al. 2020).
 
@@ -143,16 +162,17 @@ def tandem(
     >>> round(tandem([-0.2] * 100 + [0.2] * 400 + [0.6] * 9500, [2, 2, 1], grid).value, 4)
     0.2509
     """
-    return _markov("tandem", 2, margins, weights, evidence, delta)
+    return _markov("tandem", 2, _Moments.of(margins, weights, evidence, delta, distinct), delta)
 
 
 def chebyshev_cantelli(
-    margins: ArrayLike,
+    margins: ArrayLike | Sample,
     weights: ArrayLike,
     evidence: Evidence,
     *,
     mu: float | None = None,
     delta: float = 0.05,
+    distinct: bool = False,
 ) -> Bound:
     """The tandem bound with an offset μ (Wu et al. 2021).
 
@@ -173,7 +193,7 @@ def chebyshev_cantelli(
     delta = check_share("delta", delta)
     if mu is not None and check_share("mu", mu, ends=True) >= 0.5:
         raise InputError(f"mu must be below 1/2; got {mu!r}. Leave it out to use the best.")
-    if (moments := _Moments.of(margins, weights, evidence, delta)) is None:
+    if (moments := _Moments.of(margins, weights, evidence, delta, distinct)) is None:
         return stated("chebyshev_cantelli", 1.0, delta)
     mean, square = moments.lower_mean(math.log(2)), moments.upper(2, math.log(2))
     if mu is None:
@@ -220,40 +240,56 @@ def training_margin_product(
     return float(round_up(math.exp(min(factors.sum() + _SUM_ERROR * alpha.sum(), 0.0))))
 
 
-def _markov(
-    name: str, power: int, margins: ArrayLike, weights: ArrayLike, evidence: Evidence, delta: float
-) -> Bound:
+def _log_size(sample: Sample, evidence: Evidence) -> float:
+    voters = fixed_voters(evidence, sample.n)
+    voters.check_vote(sample)
+    return voters.log_size
+
+
+def _markov(name: str, power: int, moments: "_Moments | None", delta: float) -> Bound:
     """Where a vote errs, at least half of its weight is wrong."""
-    delta = check_share("delta", delta)
-    moments = _Moments.of(margins, weights, evidence, delta)
-    return stated(name, 1.0 if moments is None else 2**power * moments.upper(power), delta)
+    return stated(name, 1.0 if moments is None else 2**power * moments.upper(power), float(delta))
+
+
+def _most_merged(shares: Floats, n_voters: int) -> Floats:
+    """Of all ways to merge the shares into `n_voters` or more, the one with the least entropy."""
+    apart, together = np.split(np.sort(shares), [min(n_voters, len(shares)) - 1])
+    return np.append(apart, together.sum())
 
 
 class _Moments:
     """PAC-Bayes-kl limits on the moments of the weight that votes wrongly."""
 
-    def __init__(self, wrong: Floats, divergence: float, delta: float) -> None:
-        self.wrong, self.divergence, self.delta = wrong, divergence, delta
+    def __init__(self, sample: Sample, divergence: float, delta: float) -> None:
+        self.sample, self.divergence, self.delta = sample, divergence, delta
+        self.wrong = (1 - sample.values) / 2
 
     @classmethod
     def of(
-        cls, margins: ArrayLike, weights: ArrayLike, evidence: Evidence, delta: float
+        cls,
+        margins: ArrayLike | Sample,
+        weights: ArrayLike,
+        evidence: Evidence,
+        delta: float,
+        distinct: bool,
     ) -> "_Moments | None":
         """None if there are too few rows or no voters."""
+        delta = check_share("delta", delta)
         sample, shares = as_margins(margins), as_shares(weights)
-        voters = fixed_voters(evidence, len(sample))
-        voters.check_support(len(shares))
-        if len(sample) < LEAST_ROWS or len(sample) <= voters.log_size or not len(shares):
+        voters = fixed_voters(evidence, sample.n)
+        voters.check_vote(sample, len(shares))
+        if sample.n < LEAST_ROWS or sample.n <= voters.log_size or not len(shares):
             return None
-        return cls((1 - sample) / 2, voters.log_size - scipy.special.entr(shares).sum(), delta)
+        merged = shares if distinct else _most_merged(shares, sample.least_voters)
+        return cls(sample, voters.log_size - scipy.special.entr(merged).sum(), delta)
 
     def upper(self, power: int, price: float = 0.0) -> float:
-        mean = np.mean(self.wrong**power) * (1 + _SUM_ERROR)
-        return float(kl_upper(mean, len(self.wrong), self.delta, self._price(power) + price))
+        mean = self.sample.mean(self.wrong**power) * (1 + _SUM_ERROR)
+        return float(kl_upper(mean, self.sample.n, self.delta, self._price(power) + price))
 
     def lower_mean(self, price: float) -> float:
-        mean = self.wrong.mean() * (1 - _SUM_ERROR)
-        return float(kl_lower(mean, len(self.wrong), self.delta, self._price(1) + price))
+        mean = self.sample.mean(self.wrong) * (1 - _SUM_ERROR)
+        return float(kl_lower(mean, self.sample.n, self.delta, self._price(1) + price))
 
     def _price(self, power: int) -> float:
-        return power * self.divergence + math.log(2 * math.sqrt(len(self.wrong)))
+        return power * self.divergence + math.log(2 * math.sqrt(self.sample.n))

@@ -9,12 +9,24 @@ from certboost._base.errors import InputError
 from certboost._base.limits import MAX_DEPTH
 
 ROWS = ("held-out", "training", "unknown")
-CUTS = ("declared", "pilot", "anchored", "midpoint", "float32", "sample")
+_CUTS_IN_WORDS = {
+    "declared": "at {:,} declared places",
+    "pilot": "at {:,} places fixed by pilot rows",
+    "anchored": "at a row's value",
+    "midpoint": "midway between two rows",
+    "float32": "at any 32-bit float",
+    "sample": "anywhere",
+}
+CUTS = tuple(_CUTS_IN_WORDS)
+_DECLARATIONS = ("cuts", "size", "vc_dimension")
+_OF_TREES = ("n_features", "n_cuts", "missing_side", "levels", "depth", "max_leaves")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Votes:
-    """Every weighted vote of stumps or trees from one class. Describe the class, not one model.
+    """Every weighted vote of voters from one class. Describe the class, not one model.
+
+    Give one of `cuts`, for stumps or trees, `size` and `vc_dimension`.
 
     Parameters
     ----------
@@ -40,16 +52,23 @@ class Votes:
     real_valued : bool, default=False
         Whether a voter may output anything but ±1.
     n_classes : int, default=2
+    size : int, optional
+        The number of voters in a class that was fixed without the data, used or not. A voter and
+        its negation count as two.
+    vc_dimension : int, optional
+        The VC dimension of such a class. Only `rademacher` has explicit constants for it.
 
     Examples
     --------
     >>> from certboost.bounds import Votes
     >>> Votes(cuts="pilot", n_features=10, n_cuts=160).depth
     1
+    >>> Votes(size=1000).size
+    1000
     """
 
-    cuts: Literal["declared", "pilot", "anchored", "midpoint", "float32", "sample"]
-    n_features: int
+    cuts: Literal["declared", "pilot", "anchored", "midpoint", "float32", "sample"] | None = None
+    n_features: int = 0
     n_cuts: int | None = None
     missing_side: bool = False
     levels: Sequence[int] = ()
@@ -57,8 +76,46 @@ class Votes:
     max_leaves: int | None = None
     real_valued: bool = False
     n_classes: int = 2
+    size: int | None = None
+    vc_dimension: int | None = None
 
     def __post_init__(self) -> None:
+        given = [name for name in _DECLARATIONS if getattr(self, name) is not None]
+        if len(given) != 1:
+            raise InputError(
+                "Declare the class of voters by exactly one of cuts, size and vc_dimension; got "
+                f"{' and '.join(given) or 'none'}."
+            )
+        object.__setattr__(self, "n_classes", check_whole("n_classes", self.n_classes, 2))
+        if self.cuts is None:
+            self._check_measure(given[0])
+        else:
+            self._check_trees()
+
+    def describe(self) -> str:
+        """The class of voters, in words."""
+        if self.size is not None:
+            return f"M = {self.size:,} voters fixed in advance"
+        if self.cuts is None:
+            return f"voters from a class of VC dimension {self.vc_dimension:,}"
+        shape = "stumps" if self.depth == 1 else f"trees of depth up to {self.depth}"
+        if self.depth > 1 and self.max_leaves:
+            shape += f", with up to {self.max_leaves:,} leaves,"
+        n_features = self.n_features + len(self.levels)
+        where = _CUTS_IN_WORDS[self.cuts].format(self.n_cuts)
+        missing = ", with a side for missing values" if self.missing_side else ""
+        return f"{shape} on {n_features:,} feature{'s' * (n_features > 1)}, cut {where}{missing}"
+
+    def _check_measure(self, name: str) -> None:
+        object.__setattr__(self, name, check_whole(name, getattr(self, name), 1))
+        object.__setattr__(self, "levels", tuple(self.levels))
+        if unread := [part for part in _OF_TREES if getattr(self, part) != getattr(Votes, part)]:
+            raise InputError(
+                f"{name} describes the whole class, so {unread[0]} would not be paid for. "
+                f"Leave it out, or give cuts in place of {name}."
+            )
+
+    def _check_trees(self) -> None:
         check_choice("cuts", self.cuts, CUTS)
         if (self.cuts in ("declared", "pilot")) != (self.n_cuts is not None):
             raise InputError("Give n_cuts with cuts='declared' or 'pilot', and only with those.")
@@ -69,7 +126,6 @@ class Votes:
             "n_features": check_whole("n_features", self.n_features, 0 if len(self.levels) else 1),
             "n_cuts": None if self.n_cuts is None else check_whole("n_cuts", self.n_cuts, 0),
             "depth": check_whole("depth", self.depth, 1, MAX_DEPTH),
-            "n_classes": check_whole("n_classes", self.n_classes, 2),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)

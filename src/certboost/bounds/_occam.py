@@ -15,7 +15,13 @@ from certboost.bounds._voters import Voters, described_voters, log_choose, namin
 
 
 def occam(
-    errors: int, n: int, weights: ArrayLike, evidence: Evidence, *, delta: float = 0.05
+    errors: int,
+    n: int,
+    weights: ArrayLike,
+    evidence: Evidence,
+    *,
+    delta: float = 0.05,
+    distinct: bool = False,
 ) -> Bound:
     """Bound the error of a vote with integer weights, from the rows that it was fitted to.
 
@@ -33,16 +39,19 @@ def occam(
     errors, n : int
         The errors of exactly this vote, under a tie rule fixed in advance. Leave pilot rows out.
     weights : array of shape (k,)
-        Positive whole numbers, one for each distinct voter.
+        Positive whole numbers, one for each voter.
     evidence : Evidence
         Its predictors are a `Votes`.
     delta : float, default=0.05
+    distinct : bool, default=False
+        Whether repeated voters were merged. If not, ln C(M+k-1, k) is paid in place of ln C(M, k).
 
     Examples
     --------
     >>> from certboost.bounds import Evidence, Votes, occam
     >>> grid = Votes(cuts="pilot", n_features=30, n_cuts=449)
-    >>> round(occam(12, 400, [3, 2, 1], Evidence(rows="training", predictors=grid)).value, 4)
+    >>> evidence = Evidence(rows="training", predictors=grid)
+    >>> round(occam(12, 400, [3, 2, 1], evidence, distinct=True).value, 4)
     0.1379
     """
     errors, n = check_count(errors, n, "errors")
@@ -58,12 +67,12 @@ def occam(
     voters.check_support(k)
     if k == 0:
         return stated("occam", 1.0, delta)
-    length = description_length(voters, k, sum(map(int, points)))
+    length = description_length(voters, k, sum(map(int, points)), distinct=distinct)
     value = binomial_upper(errors, n - k * voters.rows_each, delta, length)
     return stated("occam", value, delta, price=length)
 
 
-def description_length(voters: Voters, k: int, total: int) -> float:
-    """In nats, for k >= 1 distinct voters whose weights add up to `total`."""
+def description_length(voters: Voters, k: int, total: int, *, distinct: bool) -> float:
+    """In nats, for k >= 1 voters whose weights add up to `total`."""
     weightings = log_choose(math.log(max(total - 1, 1)), min(k - 1, total - k))
-    return voters.log_supports(k) + naming_price(total - k + 1) + weightings
+    return voters.log_supports(k, distinct=distinct) + naming_price(total - k + 1) + weightings

@@ -10,15 +10,21 @@ from certboost._base.errors import InputError, Refused
 from certboost.bounds._binomial import nats
 from certboost.bounds._evidence import Evidence, Votes
 from certboost.bounds._result import Bound, stated
-from certboost.bounds._sample import as_margins, as_numbers
+from certboost.bounds._sample import Sample, as_margins, as_numbers
 from certboost.bounds._theorems import listed_thresholds, sign_votes
-from certboost.bounds._voters import log_growth
+from certboost.bounds._voters import described_voters, log_growth
 
 _SUM_ERROR = 1e-12
+# The law of a random walk takes memory for each step.
+_LONGEST_WALK = 10**8
 
 
 def rademacher(
-    margins: ArrayLike, evidence: Evidence, *, theta: ArrayLike | None = None, delta: float = 0.05
+    margins: ArrayLike | Sample,
+    evidence: Evidence,
+    *,
+    theta: ArrayLike | None = None,
+    delta: float = 0.05,
 ) -> Bound:
     """Bound the error of a vote from its training margins, wherever its numeric cuts lie.
 
@@ -29,8 +35,9 @@ def rademacher(
         error ≤ ramp(θ) + 2R/θ + √(ln(J/δ) / 2n)                           for J listed θ, or
         error ≤ ramp(θ) + 4R/θ + √(ln(log₂(2/θ)) / n) + √(ln(2/δ) / 2n)    for all θ in (0, 1].
 
-    R comes from Massart's lemma. For stumps on numeric features it comes from the law of a random
-    walk's maximum, a derivation of our own that is not peer-reviewed.
+    R comes from Massart's lemma: √(2 ln M / n) for M voters, and √(2d ln(en/d) / n) for a VC
+    dimension d. For stumps on numeric features it comes from the law of a random walk's maximum,
+    a derivation of our own that is not peer-reviewed.
 
     Parameters
     ----------
@@ -54,7 +61,9 @@ def rademacher(
     delta = check_share("delta", delta)
     votes = sign_votes(evidence)
     sample = as_margins(margins)
-    n, complexity = len(sample), rademacher_complexity(votes, len(sample))
+    if votes.size is not None or votes.n_cuts is not None:
+        described_voters(evidence, sample.n).check_vote(sample)
+    n, complexity = sample.n, rademacher_complexity(votes, sample.n)
     if theta is None:
         thetas = np.geomspace(0.005, 1, 64)
     else:
@@ -73,7 +82,7 @@ def rademacher(
                 "be tried. Pass those as theta, or say thresholds='any'."
             )
         slack = 2 * complexity / thetas + math.sqrt(nats(delta, math.log(n_listed)) / 2 / n)
-    values = slack + [np.clip(1 - sample / t, 0, 1).mean() for t in thetas]
+    values = slack + [sample.mean(np.clip(1 - sample.values / t, 0, 1)) for t in thetas]
     best = values.argmin()
     value = values[best] * (1 + _SUM_ERROR)
     return stated("rademacher", value, delta, theta=float(thetas[best]), R=complexity)
@@ -82,7 +91,7 @@ def rademacher(
 def rademacher_complexity(votes: Votes, n: int) -> float:
     """An upper bound on the voters' expected Rademacher complexity on n rows."""
     massart = math.sqrt(2 * log_growth(votes, n) / n)
-    if votes.depth > 1 or votes.levels:
+    if votes.cuts is None or votes.depth > 1 or votes.levels or n > _LONGEST_WALK:
         return massart
     return min(massart, _stump_complexity(n, votes.n_features * (2 if votes.missing_side else 1)))
 

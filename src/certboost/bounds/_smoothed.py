@@ -13,8 +13,8 @@ from certboost._base.errors import InputError, Refused
 from certboost.bounds._binomial import kl_upper
 from certboost.bounds._evidence import Evidence
 from certboost.bounds._result import Bound, stated
-from certboost.bounds._sample import as_margins, as_numbers, as_shares, right_weights
-from certboost.bounds._voters import Voters, described_voters, log_choose, naming_price
+from certboost.bounds._sample import Sample, as_margins, as_numbers, as_shares, right_weights
+from certboost.bounds._voters import Voters, described_voters, naming_price
 
 # The PAC-Bayes-kl inequality holds from this many rows.
 LEAST_ROWS = 8
@@ -28,12 +28,13 @@ _TAIL_ERROR = 1e-11
 
 
 def dirichlet(
-    margins: ArrayLike,
+    margins: ArrayLike | Sample,
     weights: ArrayLike,
     evidence: Evidence,
     *,
     delta: float = 0.05,
     at: tuple[float, float] | None = None,
+    distinct: bool = False,
 ) -> Bound:
     """Bound the error of a vote with real weights, from its own training margins.
 
@@ -53,30 +54,33 @@ def dirichlet(
     margins : array of shape (n,)
         y·f divided by the sum of `weights`. Leave pilot rows out.
     weights : array of shape (k,)
-        Positive, one for each distinct voter: merge repeats and cancel opposites first.
+        Positive, one for each voter. Merging repeats and cancelling opposites lowers the bound.
     evidence : Evidence
         Its predictors are a `Votes`.
     delta : float, default=0.05
     at : (K, t), optional
         By default the best pair is searched for, which is free. t is 0, or 2^(-i/2) for i = 2..16.
+    distinct : bool, default=False
+        Whether repeated voters were merged. If not, ln C(M+k-1, k) is paid in place of ln C(M, k).
 
     Examples
     --------
     >>> from certboost.bounds import Evidence, Votes, dirichlet
     >>> grid = Evidence(rows="training", predictors=Votes(cuts="pilot", n_features=20, n_cuts=499))
     >>> margins = [-0.2] * 100 + [0.2] * 400 + [0.6] * 9500
-    >>> round(dirichlet(margins, [2, 2, 1], grid, at=(256, 0.125)).value, 4)
+    >>> round(dirichlet(margins, [2, 2, 1], grid, at=(256, 0.125), distinct=True).value, 4)
     0.0277
     """
     delta = check_share("delta", delta)
     sample, shares = as_margins(margins), as_shares(weights)
-    voters = described_voters(evidence, len(sample))
-    voters.check_support(len(shares))
+    voters = described_voters(evidence, sample.n)
+    voters.check_vote(sample, len(shares))
     chosen = None if at is None else _listed_pair(at)
-    n = len(sample) - len(shares) * voters.rows_each
+    n = sample.n - len(shares) * voters.rows_each
     if n < LEAST_ROWS or not len(shares):
         return stated("dirichlet", 1.0, delta)
-    price = voters.log_supports(len(shares)) + math.log(2 * len(THRESHOLDS) * math.sqrt(n))
+    price = voters.log_supports(len(shares), distinct=distinct)
+    price += math.log(2 * len(THRESHOLDS) * math.sqrt(n))
 
     def values(K: Any, t: Any, rough: bool) -> Any:
         w, rows = right_weights(sample, rough=rough)
@@ -109,7 +113,7 @@ def dirichlet_divergence(K: Any, shares: Floats) -> Any:
 
 
 def sampled_vote(
-    margins: ArrayLike,
+    margins: ArrayLike | Sample,
     evidence: Evidence,
     *,
     delta: float = 0.05,
@@ -145,7 +149,8 @@ def sampled_vote(
     """
     delta = check_share("delta", delta)
     sample = as_margins(margins)
-    voters = described_voters(evidence, len(sample))
+    voters = described_voters(evidence, sample.n)
+    voters.check_vote(sample)
     if at is None:
         pairs = [(N, s) for N in _DRAWS for s in _quorums(N)]
         at = pairs[
@@ -175,8 +180,7 @@ def _sampled_values(
 
 
 def _sampled_price(N: int, voters: Voters) -> float:
-    log_pool = voters.log_size + math.log1p((N - 1) * math.exp(-voters.log_size))
-    return log_choose(log_pool, N) + naming_price(N) + math.log(N + 1)
+    return voters.log_draws(N) + naming_price(N) + math.log(N + 1)
 
 
 def _ratio(loss: Any, floor: Any, n: Any, delta: float, price: ArrayLike) -> Any:

@@ -16,7 +16,7 @@ _LOW_COUNT = "the count of margins at or below θ"
 _WRONG_WEIGHT = "the weight voting wrongly"
 _NO_THRESHOLD = "none is used"
 _LIST = "M scores fixed before the rows were seen"
-_PAID_VOTES = "votes of ±1 stumps or trees, on two classes, with cuts on a grid or anchored at rows"
+_PAID_VOTES = "votes of M ±1 voters, on two classes, fixed in advance or anchored at rows"
 _GRID_VOTES = "votes of M ±1 voters fixed before the rows were seen, on two classes"
 
 
@@ -86,14 +86,14 @@ THEOREMS: Mapping[str, Theorem] = MappingProxyType(
             name="Occam",
             empirical="the count of errors",
             covers=f"integer-weight {_PAID_VOTES}",
-            complexity="ω(k) + ln C(M, k) + ω(N-k+1) + ln C(N-1, k-1)",
+            complexity="ω(k) + ln C(M+k-1, k) + ω(N-k+1) + ln C(N-1, k-1); ln C(M, k) if distinct",
             source=f"{_OURS}; the principle is in Langford 2005",
         ),
         "dirichlet": _for_votes(
             name="Sparse Dirichlet",
             empirical="the mean of a smoothed count of low margins",
             thresholds="one of 16 built in",
-            complexity="KL + ω(k) + ln C(M, k) + ln(32 √n)",
+            complexity="KL + ω(k) + ln C(M+k-1, k) + ln(32 √n); ln C(M, k) if distinct",
             source=f"{_OURS}; after Biggs, Zantedeschi and Guedj 2022",
         ),
         "sampled_vote": _for_votes(
@@ -106,7 +106,7 @@ THEOREMS: Mapping[str, Theorem] = MappingProxyType(
         "rademacher": _for_votes(
             name="Rademacher",
             empirical="the mean ramp loss at θ",
-            covers="votes of ±1 stumps or trees, on two classes, with any numeric cuts",
+            covers="votes of ±1 voters, on two classes, with any numeric cuts, or a VC dimension",
             thresholds="one of J fixed in advance, or any in (0, 1] at a higher price",
             complexity="2R/θ and ln J, or 4R/θ, for the voters' Rademacher complexity R",
             source=f"Mohri et al. 2018, Theorems 5.8 and 5.9; the R of stumps is {_OURS}",

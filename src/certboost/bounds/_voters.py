@@ -7,6 +7,7 @@ import numpy as np
 
 from certboost._base.errors import InputError, Refused
 from certboost.bounds._evidence import Evidence, Votes
+from certboost.bounds._sample import Sample
 from certboost.bounds._theorems import sign_votes
 
 _ROWS_PER_CUT = {"anchored": 1, "midpoint": 2}
@@ -28,14 +29,31 @@ class Voters:
                 f"{round(math.exp(self.log_size)):,} voters. Merge repeated voters first."
             )
 
-    def log_supports(self, k: int) -> float:
-        """The price of naming k, and then k distinct voters."""
-        return naming_price(k) + log_choose(self.log_size, k)
+    def check_vote(self, sample: Sample, k: int | None = None) -> None:
+        """Refuse margins that k of these voters cannot give, or, by default, all of them."""
+        if k is not None:
+            self.check_support(k)
+        sample.check_voters(round(math.exp(min(self.log_size, 10))) if k is None else k)
+
+    def log_supports(self, k: int, *, distinct: bool) -> float:
+        """The price of naming k, and then k voters: a set if `distinct`, else a multiset."""
+        return naming_price(k) + (log_choose(self.log_size, k) if distinct else self.log_draws(k))
+
+    def log_draws(self, k: int) -> float:
+        """ln C(M+k-1, k), for the multisets of k voters."""
+        return log_choose(self.log_size + math.log1p((k - 1) * math.exp(-self.log_size)), k)
 
 
 def described_voters(evidence: Evidence, n: int) -> Voters:
     """The voters on `n` rows, if each has a description that was fixed before the rows."""
     votes = sign_votes(evidence)
+    if votes.size is not None:
+        return Voters(_log_size(votes.size), 0)
+    if votes.cuts is None:
+        raise Refused(
+            "This bound counts the voters, and has no form with explicit constants for a VC "
+            "dimension. Use rademacher, or give the size of the class."
+        )
     if votes.cuts == "sample":
         raise Refused(
             "Cuts made from the counted rows are not a class fixed in advance, and counting the "
@@ -61,6 +79,12 @@ def fixed_voters(evidence: Evidence, n: int) -> Voters:
 
 def log_growth(votes: Votes, n: int) -> float:
     """The log of the most ways in which the voters can label n rows. It is never a class size."""
+    if votes.size is not None:
+        return _log_size(votes.size)
+    if votes.vc_dimension is not None:
+        # Sauer's lemma, as (e n / d)^d. Up to d rows, every labelling may occur.
+        d = votes.vc_dimension
+        return (d * (1 + math.log(n / d)) if d < n else n * math.log(2)) * (1 + _INFLATION)
     return _log_trees(votes, votes.n_features * (n - 1) * (2 if votes.missing_side else 1))
 
 
@@ -74,6 +98,11 @@ def log_choose(log_a: float, b: int) -> float:
     log_a *= 1 + _INFLATION
     shortfall = float(np.log1p(-np.arange(b) * math.exp(-log_a)).sum())
     return b * log_a * (1 + _INFLATION) + shortfall - math.lgamma(b + 1)
+
+
+def _log_size(size: int) -> float:
+    """A lone voter is priced as two, since the classical bounds divide by ln M."""
+    return math.log(max(size, 2)) * (1 + _INFLATION)
 
 
 def _splits(votes: Votes) -> int:

@@ -22,7 +22,9 @@ from certboost._training.settings import Settings
 from certboost._training.votes.margin_search import boost_on_grid, checkpoints, vote_margins
 from certboost._training.votes.self_certified import PilotedRows, encode_by_pilot
 from certboost._training.votes.stumps import vote_weights
+from certboost.bounds._catalogue import vote_bounds
 from certboost.bounds._evidence import Evidence, Votes
+from certboost.bounds._sample import as_margins
 
 Status = Literal["useful", "weak", "vacuous", "refused"]
 QUANTILES = {"least": 0.0, "5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75}
@@ -114,15 +116,7 @@ def _training_bounds(
 ) -> dict[str, Callable[..., bounds.Bound]]:
     n, low, errors = len(margins), int(np.sum(margins <= theta)), int(np.sum(margins <= 0))
     return {
-        "dirichlet": partial(bounds.dirichlet, margins, weights, votes),
-        "sampled_vote": partial(bounds.sampled_vote, margins, votes),
-        "rademacher": partial(bounds.rademacher, margins, votes),
-        "schapire": partial(bounds.schapire, margins, votes),
-        "kth_margin": partial(bounds.kth_margin, margins, votes),
-        "first_order": partial(bounds.first_order, margins, weights, votes),
-        "tandem": partial(bounds.tandem, margins, weights, votes),
-        "chebyshev_cantelli": partial(bounds.chebyshev_cantelli, margins, weights, votes),
-        "occam": partial(bounds.occam, errors, n, weights, votes),
+        **vote_bounds(as_margins(margins), errors, weights, votes, distinct=True),
         "finite_class": partial(bounds.finite_class, low, n, votes),
         "uniform_band": partial(bounds.uniform_band, low, n, votes),
     }

@@ -41,7 +41,7 @@ def vote_margins(ensemble: Ensemble, X: Matrix, y: Ints) -> Floats:
 
 def margin_bound(ensemble: Ensemble, grid: Grid, X: Matrix, y: Ints, delta: float) -> Bound:
     margins = vote_margins(ensemble, X, y)
-    return dirichlet(margins, vote_weights(ensemble), grid.evidence, delta=delta)
+    return dirichlet(margins, vote_weights(ensemble), grid.evidence, delta=delta, distinct=True)
 
 
 def best_prefix(

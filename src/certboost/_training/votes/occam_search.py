@@ -65,7 +65,9 @@ class _Search:
         self.sizes = [len(ladder) for ladder in grid.ladders]
         self.places = [(j, cut) for j, size in enumerate(self.sizes) for cut in range(size)]
         voters = described_voters(grid.evidence, n_counted)
-        self.length = cache(lambda k, total: description_length(voters, k, total) if k else 1e9)
+        self.length = cache(
+            lambda k, total: description_length(voters, k, total, distinct=True) if k else 1e9
+        )
 
     def column(self, member: int) -> Ints:
         if member == CONSTANT:

@@ -180,7 +180,7 @@ def _certificate(
     if method == "occam":
         points = whole_points(ensemble)
         weights = [abs(weight) for weight in points.values()]
-        bound = occam(n_errors, n, weights, grid.evidence, delta=delta / n_attempts)
+        bound = occam(n_errors, n, weights, grid.evidence, delta=delta / n_attempts, distinct=True)
         card = points_card(points, model.schema)
     else:
         bound, card = margin_bound(ensemble, grid, rows.X, rows.y, delta / n_attempts), []
