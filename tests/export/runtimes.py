@@ -9,6 +9,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import pandas as pd
+import pytest
+
+from tests.export import postgresql
 
 
 def quoted(name):
@@ -40,6 +43,35 @@ def run_duckdb(query, rows, table="data"):
         (database.from_df(rows) if is_frame else database.read_csv(str(rows))).create("loaded")
         database.execute(f"ALTER TABLE loaded RENAME TO {quoted(table)}")
         return _result(database.execute(query))
+
+
+def run_postgresql(query, rows, table="data"):
+    """A frame's columns get the types that pandas would give them, and a file's are text."""
+    if postgresql.find_programs() is None:
+        pytest.skip("PostgreSQL is not installed")
+    if not isinstance(rows, pd.DataFrame):
+        rows = pd.read_csv(rows, dtype=str, keep_default_na=False)
+    columns = ", ".join(f"{quoted(name)} {_column_type(rows[name])}" for name in rows)
+    database = postgresql.connection()
+    with database.transaction(force_rollback=True), database.cursor() as cursor:
+        cursor.execute("CREATE SCHEMA main; SET LOCAL search_path = main")
+        cursor.execute(f"CREATE TABLE {quoted(table)} ({columns})")
+        with cursor.copy(f"COPY {quoted(table)} FROM STDIN") as copy:
+            for row in rows.astype(object).where(rows.notna(), None).to_numpy().tolist():
+                copy.write_row(row)
+        return _result(cursor.execute(query))
+
+
+def _column_type(cells):
+    if cells.dtype == np.float32:
+        return "REAL"
+    if getattr(cells.dtype, "tz", None):
+        return "TIMESTAMPTZ"
+    types = {"b": "BOOLEAN", "i": "BIGINT", "f": "DOUBLE PRECISION", "M": "TIMESTAMP"}
+    return types.get(cells.dtype.kind, "TEXT")
+
+
+DATABASES = {"sqlite": run_sqlite, "duckdb": run_duckdb, "postgresql": run_postgresql}
 
 
 def run_onnx(path, rows):

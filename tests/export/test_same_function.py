@@ -1,4 +1,4 @@
-"""onnxruntime, SQLite and DuckDB give the model's own scores, to the last bit."""
+"""onnxruntime and the databases give the model's own scores, to the last bit."""
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from tests.export.models import (
     mixed_table,
     with_threshold,
 )
-from tests.export.runtimes import run_duckdb, run_onnx, run_sqlite
+from tests.export.runtimes import DATABASES, run_onnx
 
 
 def run_in_database(run):
@@ -39,8 +39,7 @@ def run_in_onnxruntime(model, X, folder):
 
 RUNTIMES = {
     "onnx": run_in_onnxruntime,
-    "sqlite": run_in_database(run_sqlite),
-    "duckdb": run_in_database(run_duckdb),
+    **{name: run_in_database(run) for name, run in DATABASES.items()},
 }
 
 
@@ -76,7 +75,7 @@ def test_thresholds_of_every_size_keep_their_last_bit(check):
             rng.normal(size=200) * 10.0 ** rng.integers(-320, 300, size=200),
             rng.integers(-(10**9), 10**9, size=200) / 10.0 ** rng.integers(0, 16, size=200),
             rng.integers(-(10**6), 10**6, size=100) / 2.0 ** rng.integers(1, 12, size=100),
-            [0.0, 5e-324, 0.1 + 0.2, 2.0**53, 2.0**63, -1e22, 1.7e308],
+            [0.0, 5e-324, 0.1 + 0.2, 2.0**53, 2.0**63, -1e22, 1.7e308, -1.79e308],
         ]
     )
     model = from_trees([(0, cut, 0, 1) for cut in cuts])
@@ -163,3 +162,7 @@ def test_a_decision_threshold_on_and_beside_a_score(pos_label, check):
     cuts = [-1e308, 0.0, score, np.nextafter(score, 1), 1e308]
     found = [check(with_threshold(model, cut, pos_label), X)["prediction"] for cut in cuts]
     assert [sum(labels == pos_label) for labels in found] == [3, 2, 1, 0, 0]
+
+
+def test_scores_so_far_apart_that_a_probability_is_zero(check):
+    check(from_trees([(0, 0.0, -900.0, 360.0)]), pd.DataFrame({"x0": [-1.0, 1.0]}))

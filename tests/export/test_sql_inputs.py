@@ -1,19 +1,21 @@
 """Tables that a user has loaded into a database from the CSV file."""
 
+import itertools
+import re
 import sqlite3
 import unicodedata
 
-import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
 from certboost import CertboostWarning, InputError
 from certboost._schema import Feature
 from tests.export.models import fitted, from_trees, hard_rows
-from tests.export.runtimes import run_duckdb, run_sqlite
+from tests.export.runtimes import DATABASES, run_duckdb, run_sqlite
 
 pytestmark = pytest.mark.filterwarnings("ignore::certboost.CertboostWarning")
-databases = pytest.mark.parametrize("run", [run_sqlite, run_duckdb])
+databases = pytest.mark.parametrize("run", DATABASES.values(), ids=DATABASES)
 
 
 def query_of(model, folder, **options):
@@ -74,8 +76,9 @@ def test_cells_are_read_as_certboost_reads_them(case, run, tmp_path):
 @pytest.mark.parametrize(
     ("kind", "cells"),
     [
-        ("number", ["1", "1,234", "12%", "$5", "abc", "inf", "1e999"]),
+        ("number", ["1", "1,234", "12%", "$5", "abc", "inf", "Infinity", "1-2", "1.2.3"]),
         ("date", ["1970-01-01", "31/01/1970", "01-02-1970", "1970-01-01 10:00-05:00", "1970-1-1"]),
+        ("date", ["1970-01-01", "1900-01-01 10:00+00:09", "10000-01-01", "0044-03-15 BC"]),
     ],
 )
 def test_a_cell_that_sql_cannot_read_gives_null_and_never_a_guess(kind, cells, run, tmp_path):
@@ -85,11 +88,48 @@ def test_a_cell_that_sql_cannot_read_gives_null_and_never_a_guess(kind, cells, r
     assert result[1:].isna().all(axis=None)
 
 
-def test_digits_that_are_no_number_are_not_read_in_part(tmp_path):
-    model = model_of("number", [0.5])
-    assert scores_from_file(run_sqlite, model, ["1-2", "1.2.3"], tmp_path).isna().all()
-    with pytest.raises(duckdb.ConversionException):
-        scores_from_file(run_duckdb, model, ["1-2"], tmp_path)
+@pytest.mark.parametrize("run", [run_sqlite, run_duckdb])
+def test_cells_at_which_postgresql_alone_stops(run, tmp_path):
+    assert scores_from_file(run, model_of("number", [0.5]), ["1e999", "a"], tmp_path).isna().all()
+    model, rows = model_of("category", ["1", "2", "n"]), pd.DataFrame({"x": [1, 2]})
+    assert run(query_of(model, tmp_path), rows)["score"].tolist() == [1, 2]
+
+
+@databases
+def test_exactly_the_numerals_are_read_and_none_in_part(run, tmp_path):
+    spelled = (itertools.product("1.E+-", repeat=length) for length in range(2, 6))
+    cells = sorted({"".join(cell) for cells in spelled for cell in cells} - {"--"})
+    numeral = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(E[+-]?\d+)?")
+    scores = scores_from_file(run, model_of("number", [0.5]), cells, tmp_path).fillna(-1)
+    assert scores.tolist() == [float(c) <= 0.5 if numeral.fullmatch(c) else -1 for c in cells]
+
+
+@databases
+@pytest.mark.parametrize(
+    ("kind", "tests", "cells"),
+    [
+        ("number", [0.5], pd.array([True, False, None])),
+        ("number", [0.5], np.nextafter(0.5, [0, 0.5, 1])),
+        ("number", [0.1, 0.7], np.float32([0.1, 0.7, 0])),
+        ("number", [0.5, 2.0**62], pd.array([0, 2**62, 2**63 - 1, None])),
+        ("number", [-1e308, 1e308], np.finfo(float).max * np.array([-1, 0, 1])),
+        ("category", [0, 1], pd.array([True, False, None])),
+        ("category", ["maybe", "True", "yes"], ["true", "yes", "false"]),
+        ("date", [0.5], pd.to_datetime(["1970-01-01 12:00", "1970-01-01 12:01"], utc=True)),
+        ("date", [-719_161.5, 2_932_895.5], np.array(["0001", "2000", "9999-12-31"], "M8[us]")),
+    ],
+)
+def test_typed_columns(kind, tests, cells, run, tmp_path):
+    model, rows = model_of(kind, tests), pd.DataFrame({"x": cells})
+    ours = model.decision_function(rows)
+    assert len(set(ours)) > 1
+    assert run(query_of(model, tmp_path), rows)["score"].tolist() == ours.tolist()
+
+
+@pytest.mark.parametrize("days", [-719_163.0, 2_932_897.0, 1e15, -1e308])
+def test_a_cut_at_a_date_that_sql_cannot_write_is_refused(days, tmp_path):
+    with pytest.raises(InputError, match="column 'x' at a date outside the years 1 to 9999"):
+        query_of(model_of("date", [days]), tmp_path)
 
 
 @databases
@@ -102,7 +142,9 @@ def test_a_whole_table_from_its_file(run, tmp_path):
 
 
 @databases
-@pytest.mark.parametrize("table", ['my "rows"; DROP TABLE x; --', "inputs", "Totals", "select"])
+@pytest.mark.parametrize(
+    "table", ['my "rows"; DROP TABLE x; --', "cells", "inputs", "Totals", "select"]
+)
 def test_any_table_name_and_kept_columns(table, run, tmp_path):
     query = query_of(model_of("number", [0.5]), tmp_path, table=table, keep=["it's id", "x"])
     result = run(query, pd.DataFrame({"x": [0, 1], "it's id": ["a", "b"]}), table)
@@ -113,7 +155,7 @@ def test_any_table_name_and_kept_columns(table, run, tmp_path):
 @databases
 def test_a_table_in_a_schema_and_the_query_as_a_subquery(run, tmp_path):
     query = query_of(model_of("number", [0.5]), tmp_path, table="main.data")
-    result = run(f"SELECT sum(prediction) FROM ({query})", pd.DataFrame({"x": [0, 0, 1]}))
+    result = run(f"SELECT sum(prediction) FROM ({query}) AS q", pd.DataFrame({"x": [0, 0, 1]}))
     assert result.iloc[0, 0] == 2
 
 

@@ -27,7 +27,8 @@ def command(
 ) -> None:
     """Write MODEL in a form that runs without Python, with the same predictions.
 
-    SQL is one SELECT, for SQLite and DuckDB. A scorecard is a CSV of points, for models of stumps.
+    SQL is one SELECT, for SQLite, DuckDB and PostgreSQL. A scorecard is a CSV of points, for models
+    of stumps.
 
     \b
     Example:

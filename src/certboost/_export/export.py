@@ -67,7 +67,9 @@ def _header(saved: SavedModel, notes: list[str]) -> str:
 def _sql_notes(saved: SavedModel) -> list[str]:
     used = [saved.model.schema.features[j] for j in saved.model.ensemble.used_features]
     kinds = {feature.kind for feature in used}
-    notes = ["The query is for SQLite 3.35 or later and DuckDB. Columns may be typed or text."]
+    notes = [
+        "It runs on SQLite 3.35 or later, DuckDB and PostgreSQL. Columns may be typed or text."
+    ]
     if "number" in kinds:
         notes.append(
             "Numbers must be plain, such as 1234.5. For 1,234 or 12% the prediction is NULL."

@@ -10,8 +10,8 @@ import numpy as np
 from certboost._base.arrays import Floats
 from certboost._base.errors import InputError, warn
 from certboost._certificate.certificate import Certificate
-from certboost._export.sql_inputs import UNREADABLE, read_column
-from certboost._export.sql_text import case, chain, listed, literal, name, number
+from certboost._export.sql_inputs import UNREADABLE, read_columns
+from certboost._export.sql_text import case, chain, double, listed, literal, name, number
 from certboost._model import Model
 from certboost._model.ensemble import EVERY_NUMBER
 from certboost._model.explain import StepFunction, common_step, last_instant, step_functions
@@ -21,6 +21,9 @@ from certboost._schema.spelling import listing, quote
 # Without a limit, SQLite would copy a step's expressions into every place that uses them.
 _COMPUTE_ONCE = "LIMIT 9223372036854775807 OFFSET 0"
 _SQLITE_COLUMNS = 2000
+_FIRST_DAY, _END_OF_DAYS = np.array(["0001-01-01", "10000-01-01"], "datetime64[D]").astype(int)
+# PostgreSQL stops with an error where exp would round to 0.
+_LEAST_EXPONENT = -700
 _GAP = "\n        "
 _LEGEND = "Below, x0, x1, ... are the features, and s0, s1, ... the classes' scores in whole steps."
 
@@ -32,10 +35,13 @@ def to_sql(
     step = common_step(model.ensemble)
     results = _results(model, certificate, step)
     _check_names(model, list(results), keep)
+    _check_dates(model)
     kept = [f"kept{at}" for at in range(len(keep))]
     copies = [f"source.{name(column)} AS {alias}" for column, alias in zip(keep, kept, strict=True)]
+    cells, inputs = read_columns(model, len(keep))
     steps = {
-        "inputs": [*copies, *_inputs(model)] or ["0 AS unused"],
+        "cells": [*copies, *cells],
+        "inputs": [*kept, "infinity", *inputs],
         "totals": [*kept, *_totals(model, step)],
         **_choice(model, step),
     }
@@ -74,14 +80,17 @@ def _check_names(model: Model, results: list[str], keep: Sequence[str]) -> None:
         raise InputError(f"The result has its own {quote(clash[0])}. Rename yours to keep it.")
 
 
-def _inputs(model: Model) -> list[str]:
-    # Unqualified, SQLite would take the name of a column that the table lacks for a string.
-    schema = model.schema
-    return [
-        f"{read_column(f'source.{name(schema.names[j])}', schema.features[j], schema.missing)} "
-        f"AS x{j}"
-        for j in model.ensemble.used_features
-    ]
+def _check_dates(model: Model) -> None:
+    ensemble = model.ensemble
+    for j in ensemble.used_features:
+        feature, cuts = model.schema.features[j], ensemble.threshold[ensemble.feature == j]
+        is_far = (cuts < _FIRST_DAY) | (cuts >= _END_OF_DAYS) & (cuts < EVERY_NUMBER)
+        if feature.kind == "date" and is_far.any():
+            raise InputError(
+                f"The model cuts column {quote(feature.name)} at a date outside the years 1 to "
+                "9999, which SQL cannot compare. Mend those dates and train again, or export as "
+                "ONNX."
+            )
 
 
 def _totals(model: Model, step: float) -> list[str]:
@@ -201,19 +210,21 @@ def boundary_steps(model: Model, step: float) -> int:
 
 
 def _odds(k: int, step: float) -> str:
-    return f"exp((s{k} - highest) * {number(2 * step)})"
+    exponent = f"{double(f's{k} - highest')} * {number(2 * step)}"
+    return case([(f"{exponent} < {_LEAST_EXPONENT}", "0")], f"exp({exponent})")
 
 
 def _results(model: Model, certificate: Certificate | None, step: float) -> dict[str, str]:
     classes = model.schema.classes
     labels = [(str(k), literal(label)) for k, label in enumerate(classes)]
-    results = {"prediction": case(labels, "NULL", of="predicted")}
+    prediction = case(labels, "NULL", of="predicted")
+    results = {"prediction": double(prediction) if isinstance(classes[0], float) else prediction}
     results |= {f"p_{label}": f"{_odds(k, step)} / all_odds" for k, label in enumerate(classes)}
     if certificate is not None and certificate.max_answer_error is not None:
         results["answered"] = _answered(certificate.answer_cutoff, len(classes), step)
     scored = {f"score_{label}": k for k, label in enumerate(classes)}
     for title, k in (scored if len(classes) > 2 else {"score": 1}).items():
-        results[title] = f"(s{k} + unread) * 1e0 * {number(step)}"
+        results[title] = f"{double(f's{k} + unread')} * {number(step)}"
     return results
 
 

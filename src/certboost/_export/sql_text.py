@@ -1,4 +1,4 @@
-"""Pieces of SQL that SQLite and DuckDB read alike, and exactly."""
+"""Pieces of SQL that SQLite, DuckDB and PostgreSQL read alike, and exactly."""
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -6,7 +6,7 @@ from decimal import Decimal
 from certboost._base.errors import InputError
 from certboost._schema.spelling import Value, quote
 
-# Both databases limit the depth of an expression to 1,000, and a chain is as deep as it is long.
+# SQLite and DuckDB limit the depth of an expression to 1,000, and a chain is as deep as it is long.
 _LONGEST_CHAIN = 40
 
 
@@ -22,6 +22,10 @@ def literal(value: Value) -> str:
     return number(value) if isinstance(value, float) else str(value).upper()
 
 
+def double(expression: str) -> str:
+    return f"CAST({expression} AS DOUBLE PRECISION)"
+
+
 def _quoted(text: str, mark: str) -> str:
     if "\0" in text:
         raise InputError(f"SQL cannot hold the NUL character in {quote(text)}. Export as ONNX.")
@@ -32,7 +36,8 @@ def number(value: float) -> str:
     """An expression for exactly this float64.
 
     A plain decimal will not do: DuckDB reads it as a DECIMAL, and SQLite's parser can miss by one
-    bit. Both read integers exactly, and divide as IEEE 754 says.
+    bit. Both read integers exactly, and divide as IEEE 754 says. PostgreSQL divides decimals, with
+    digits to spare, and then takes the nearest float64.
     """
     if value.is_integer() and abs(value) < 2**53:
         return str(int(value))
@@ -46,7 +51,7 @@ def number(value: float) -> str:
     whole_steps, rest = divmod((twos * denominator).bit_length() - 1, 62)
     sign = "*" if twos > 1 else "/"
     powers = "".join(f" {sign} {2**bits}" for bits in [62] * whole_steps + [rest])
-    return f"(/* {value!r} */ {numerator // twos} * 1e0{powers})"
+    return f"(/* {value!r} */ {double(str(numerator // twos))}{powers})"
 
 
 def listed(values: Iterable[Value]) -> str:
