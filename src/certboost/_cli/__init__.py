@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from certboost._base.errors import CertboostWarning, InputError, Refused
+from certboost._cli.output import checked_output
 
 # The summaries stand here so that `--help` imports no command.
 _COMMANDS = {
@@ -40,6 +41,10 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(_COMMANDS.items()))
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        with checked_output():
+            return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         with warnings.catch_warnings():

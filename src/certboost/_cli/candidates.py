@@ -9,12 +9,12 @@ import numpy as np
 
 from certboost._base.errors import InputError, Refused
 from certboost._certify.candidates import Columns
+from certboost._cli.data import read_data
 from certboost._cli.tables import (
     Choices,
     Labelled,
     find_columns,
     label_for_training,
-    read_data,
     read_labelled,
 )
 from certboost._model import Model

@@ -2,16 +2,13 @@
 
 import functools
 import logging
-import mmap
-import operator
 import os
-import tempfile
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import numpy as np
@@ -24,9 +21,8 @@ from certboost._certificate.terms import Terms
 from certboost._cli.candidates import group_column
 from certboost._cli.destination import check_destination
 from certboost._cli.output import progress_bar
+from certboost._cli.scored_rows import Scored, Scorer
 from certboost._cli.tables import Choices, Command, find_columns
-from certboost._model.profile import Profile
-from certboost._monitoring.drift import profile_new_rows
 from certboost._schema import Schema, TextTable
 from certboost._schema.spelling import listing, quote
 from certboost._schema.targets import check_target
@@ -38,14 +34,9 @@ if TYPE_CHECKING:
     from certboost.dask._partitions import Partitions
     from certboost.dask._survey import Survey
 
-# The output's columns, and what a profile of the rows is made from.
-Scorer = Callable[[TextTable], tuple[dict[str, Any], TextTable, Any, Any]]
-Renderer = Callable[[dict[str, Any]], bytes]
-
 # A file, - for standard input, or with a cluster a folder of Parquet files.
 DATA_OR_FOLDER = click.Path(exists=True, allow_dash=True)
 _SECONDS_TO_CONNECT = 10
-_BYTES_AT_ONCE = 2**20
 _LABELS_EXAMINED = 100_000
 
 
@@ -240,57 +231,19 @@ def _view(reading: Reading, schemas: list[Schema], **fields: Any) -> "View":
 
     shared = [mark for mark in schemas[0].missing if all(mark in s.missing for s in schemas)]
     missing = tuple(dict.fromkeys([*reading.notation.missing, *shared]))
-    return View(replace(reading.notation, missing=missing), **fields)
-
-
-@dataclass(frozen=True)
-class Scored:
-    """The output in `pieces` (one, for a file), and the profile of the rows."""
-
-    pieces: Iterable[Any]
-    profile: Profile
+    use = frozenset(name for schema in schemas for name in schema.names)
+    return View(replace(reading.notation, missing=missing), use=use, **fields)
 
 
 @contextmanager
 def predict_folder(
-    where: Where,
-    saved: SavedModel,
-    data: str,
-    reading: Reading,
-    output: str | None,
-    score: Scorer,
-    render: Renderer,
-) -> Iterator[Scored]:
-    """The output waits in a temporary file, so that none is given unless all rows can be scored."""
+    where: Where, saved: SavedModel, data: str, reading: Reading, output: str | None, score: Scorer
+) -> Iterator[Iterator[Scored]]:
     folder, schema = where.open(data, reading, output), saved.model.schema
     drop = frozenset() if schema.named else frozenset([schema.target or ""])
-    job = functools.partial(_render_part, score, render, saved)
-    with tempfile.TemporaryFile() as spool, ExitStack() as stack:
-        with where.partitions(folder, _view(reading, [schema], drop=drop)) as partitions:
-            parts = (_append(spool, *result) for result in partitions.map(job, "Scoring rows"))
-            new = functools.reduce(operator.add, parts)
-        spool.seek(0)
-        pieces: Iterable[Any] = iter(lambda: b"".join(spool.readlines(_BYTES_AT_ONCE)), b"")
-        if output is not None:
-            pieces = [stack.enter_context(mmap.mmap(spool.fileno(), 0, access=mmap.ACCESS_READ))]
-        yield Scored(pieces, new)
+    with where.partitions(folder, _view(reading, [schema], drop=drop)) as partitions:
+        yield partitions.map(functools.partial(_score_part, score), "Scoring rows")
 
 
-def _render_part(
-    score: Scorer, render: Renderer, saved: SavedModel, part: Any
-) -> tuple[bytes, bytes, Profile]:
-    columns, table, encoded, scores = score(part.X)
-    profile = profile_new_rows(saved, table, encoded, scores)
-    return render(columns), render({name: [] for name in columns}), profile
-
-
-def _append(spool: IO[bytes], content: bytes, without_rows: bytes, profile: Profile) -> Profile:
-    """Join CSV files under one header, or JSON lists into one."""
-    if not spool.tell():
-        spool.write(content)
-    elif content.startswith(without_rows):
-        spool.write(memoryview(content)[len(without_rows) :])
-    else:
-        spool.seek(-len(b"]\n"), os.SEEK_END)
-        spool.writelines([b",", memoryview(content)[1:]])
-    return profile
+def _score_part(score: Scorer, part: Any) -> Scored:
+    return score(part.X)

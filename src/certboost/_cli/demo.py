@@ -8,7 +8,7 @@ from certboost._cli.fit import Learner, fit_rows, print_result, report_rows
 from certboost._cli.output import json_option, progress_bar
 from certboost._cli.tables import Choices, label_for_training
 from certboost._schema.notation import Notation
-from certboost._tables.table import table_from_frame
+from certboost._tables.frames import table_from_frame
 
 _NAME = "the Wisconsin diagnostic breast-cancer data"
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from certboost._base.atomic import is_stream
 from certboost._base.errors import InputError
 
 
@@ -13,8 +14,8 @@ def check_destination(path: str | Path, *others: str | Path | None) -> None:
         both_exist = target.exists() and other.exists()
         if target.samefile(other) if both_exist else target == Path(os.path.realpath(other)):
             raise InputError(f"Writing {str(path)!r} would overwrite {str(other)!r}. Rename one.")
-    if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
-        return  # A pipe or a device.
+    if is_stream(path):
+        return
     if str(path) == "-" or target.is_dir():
         raise InputError(f"Cannot write {str(path)!r}. Name a file.")
     if not target.parent.is_dir():

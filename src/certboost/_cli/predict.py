@@ -2,31 +2,27 @@
 
 import re
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import IO
 
 import click
-import msgspec
-import numpy as np
-import polars as pl
 
-from certboost._base.arrays import Floats, Matrix
 from certboost._base.atomic import write_atomically
 from certboost._base.errors import InputError
 from certboost._cli import cluster
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option
-from certboost._cli.tables import find_columns, read_rows, table_options
-from certboost._model.margins import leads, probabilities
-from certboost._monitoring.drift import find_drift, profile_new_rows, tell_drift
-from certboost._schema import TextTable
-from certboost._schema.spelling import quote
-from certboost._storage.model_file import SavedModel, read_model
-from certboost._tables.csv_writer import to_csv
+from certboost._cli.scored_rows import Scored, Scorer
+from certboost._cli.tables import open_rows, table_options
+from certboost._model.profile import Profile
+from certboost._monitoring.drift import find_drift, tell_drift
+from certboost._storage.model_file import read_model
 from certboost._tables.table import Reading
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_BYTES_AT_ONCE = 2**20
 
 
 @click.command("predict")
@@ -66,78 +62,50 @@ def command(
     if output is not None:
         check_destination(output, model, data)
     saved = read_model(model)
-    score, render = partial(_score, saved, keep, reasons), _to_json if as_json else to_csv
-    if where is not None:
-        with cluster.predict_folder(where, saved, data, reading, output, score, render) as scored:
-            tell_drift(find_drift(saved, scored.profile), strict)
-            for piece in scored.pieces:
-                _write(piece, output)
-        return
-    columns, table, encoded, scores = score(read_rows(data, reading, saved.model.schema))
-    tell_drift(find_drift(saved, profile_new_rows(saved, table, encoded, scores)), strict)
-    _write(render(columns), output)
+    score = Scorer(saved, keep, reasons, as_json)
+    # The output waits here, so that none is given unless all of it can be.
+    with tempfile.SpooledTemporaryFile(_BYTES_AT_ONCE) as spool:
+        if where is None:
+            with open_rows(data, reading, saved.model.schema, keep) as batches:
+                profile = _collect(map(score, batches), spool)
+        else:
+            with cluster.predict_folder(where, saved, data, reading, output, score) as parts:
+                profile = _collect(parts, spool)
+        tell_drift(find_drift(saved, profile), strict)
+        spool.seek(0)
+        _deliver(spool, output)
 
 
-def _score(
-    saved: SavedModel, keep: Sequence[str], n_reasons: int | None, table: TextTable
-) -> tuple[dict[str, Any], TextTable, Matrix, Floats]:
-    """The output's columns, the table as the model reads it, its encoding and its scores."""
-    schema = saved.model.schema
-    kept = {name: _as_given(table, name) for name in find_columns(table, keep, "--keep")}
-    if not schema.named and len(table.columns) > len(schema.features):
-        table = table.without(set(kept) - set(schema.names))
-    encoded = schema.encode(table)
-    scores = saved.model.ensemble.scores(encoded)
-    results = result_columns(saved, table, encoded, scores, n_reasons)
-    if clash := kept.keys() & results.keys():
-        raise InputError(f"The output has its own {quote(min(clash))}. Rename yours to keep it.")
-    return kept | results, table, encoded, scores
+def _collect(parts: Iterable[Scored], spool: IO[bytes]) -> Profile:
+    """Join the batches' output in the spool, and add up their profiles."""
+    total: Profile | None = None
+    for part in parts:
+        _hold(spool, part.opening if total is None else part.joint, part.rows)
+        total = part.profile if total is None else total + part.profile
+    assert total is not None, "a table has rows"
+    _hold(spool, part.closing)
+    return total
 
 
-def result_columns(
-    saved: SavedModel, table: TextTable, encoded: Matrix, scores: Floats, n_reasons: int | None
-) -> dict[str, Any]:
-    model, certificate = saved.model, saved.certificate
-    labels = model.labels(scores)
-    # Truth values are spelled as in the names of the probability columns.
-    columns = {"prediction": labels.astype(str) if labels.dtype == bool else labels}
-    for label, chances in zip(model.schema.classes, probabilities(scores).T, strict=True):
-        columns[f"p_{label}"] = chances
-    if certificate is not None and certificate.max_answer_error is not None:
-        columns["answered"] = certificate.answers(leads(scores))
-    if n_reasons:
-        from certboost._model.explain import reasons
-
-        columns |= reasons(model, table, n_reasons)
-    return columns
+def _hold(spool: IO[bytes], *pieces: bytes) -> None:
+    try:
+        for piece in pieces:
+            spool.write(piece)
+        spool.flush()
+    except OSError as error:
+        raise InputError(
+            f"Cannot hold the output in {tempfile.gettempdir()!r} until it is whole: "
+            f"{error.strerror}. Make room, or name another folder in TMPDIR."
+        ) from error
 
 
-def _as_given(table: TextTable, name: str) -> pl.Series:
-    column = table.column(name)
-    cells = column.cells[column.rows]
-    if column.holds == "date":
-        text = np.datetime_as_string(cells, unit="auto")
-        return pl.Series(text).replace("NaT", None)
-    series = pl.Series(cells)
-    if series.dtype.is_float():
-        series = series.fill_nan(None)
-        if ((series == series.round()) & (series.abs() < 2**53)).all():
-            return series.cast(pl.Int64)
-    return series
-
-
-def _to_json(columns: dict[str, Any]) -> bytes:
-    lists = (
-        values.tolist() if hasattr(values, "tolist") else values for values in columns.values()
-    )
-    rows = [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
-    return msgspec.json.encode(rows) + b"\n"
-
-
-def _write(content: bytes, output: str | None) -> None:
+def _deliver(spool: IO[bytes], output: str | None) -> None:
+    pieces = iter(partial(spool.read, _BYTES_AT_ONCE), b"")
     if output is not None:
-        write_atomically(output, content)
+        write_atomically(output, pieces)
     elif sys.stdout.isatty():
-        click.echo(_CONTROL.sub(lambda found: repr(found[0])[1:-1], content.decode()), nl=False)
+        for line in spool:
+            click.echo(_CONTROL.sub(lambda found: repr(found[0])[1:-1], line.decode()), nl=False)
     else:
-        click.echo(content, nl=False)
+        for piece in pieces:
+            click.echo(piece, nl=False)

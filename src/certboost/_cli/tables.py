@@ -1,8 +1,8 @@
 """The options and the reading that every command with a table shares."""
 
 import functools
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,13 @@ import click
 import polars as pl
 
 from certboost._base.errors import InputError
+from certboost._cli.data import open_data, read_data
 from certboost._schema import Schema, TextTable
 from certboost._schema.notation import Notation
 from certboost._schema.spelling import match, quote
 from certboost._schema.targets import check_target, read_groups, split_labels
-from certboost._tables.table import Reading, read_table
+from certboost._tables.frames import indexes_named
+from certboost._tables.table import Reading
 
 Command = Callable[..., Any]
 
@@ -108,19 +110,6 @@ def _with_options(command: Command, options: Sequence[Callable[[Command], Comman
     return command
 
 
-def read_data(data: str | Path, reading: Reading, expected: Sequence[str] = ()) -> TextTable:
-    """Read a file or standard input, and say what was skipped."""
-    from_stdin = str(data) == "-"
-    content = sys.stdin.buffer.read() if from_stdin else Path(data).read_bytes()
-    try:
-        table, notes = read_table(content, reading, expected)
-    except InputError as error:
-        raise InputError(f"{'Standard input' if from_stdin else data}: {error}") from None
-    for note in notes:
-        click.echo(f"Note: {note}", err=True)
-    return table
-
-
 def read_training(
     data: str | Path,
     reading: Reading,
@@ -129,8 +118,9 @@ def read_training(
     group: str | None = None,
 ) -> Labelled:
     """Read labelled rows that no model has a schema for yet."""
-    table = read_data(data, reading, [target])
-    return label_for_training(table, target, choices or Choices(), group)
+    choices = choices or Choices()
+    asked = indexes_named([*choices.drop, *choices.use, *choices.categorical, group])
+    return label_for_training(read_data(data, reading, [target, *asked]), target, choices, group)
 
 
 def label_for_training(
@@ -151,11 +141,18 @@ def label_for_training(
     return labelled
 
 
-def read_rows(data: str | Path, reading: Reading, schema: Schema) -> TextTable:
-    """Read rows for a saved model to score."""
-    table = read_data(data, reading, schema.names).with_missing(schema.missing)
-    table = _name_columns(table, schema)
-    return table.without([schema.target or ""]) if not schema.named else table
+@contextmanager
+def open_rows(
+    data: str | Path, reading: Reading, schema: Schema, keep: Sequence[str]
+) -> Iterator[Iterator[TextTable]]:
+    """Batches of rows for a saved model to score."""
+
+    def named(table: TextTable) -> TextTable:
+        table = _name_columns(table.with_missing(schema.missing), schema)
+        return table.without([schema.target or ""]) if not schema.named else table
+
+    with open_data(data, reading, schema, indexes_named(keep)) as batches:
+        yield map(named, batches())
 
 
 def read_labelled(
@@ -169,7 +166,8 @@ def read_labelled(
     name = target or schema.target
     if name is None:
         raise InputError("The model does not record its target's name. Give it with --target.")
-    table = read_data(data, reading, [name, *schema.names]).with_missing(schema.missing)
+    expected = [name, *schema.names, *indexes_named([group])]
+    table = read_data(data, reading, expected, schema).with_missing(schema.missing)
     table = _name_columns(table, schema, target)
     return _label(table, table.find(name, "the labels (--target)"), group, schema.names)
 

@@ -30,6 +30,10 @@ class TextTable:
     target: str | None = None
     use: frozenset[str] = frozenset()
     categorical: frozenset[str] = frozenset()
+    # Where version 0.1.0 may have read the file differently, a clause for each.
+    mends: tuple[str, ...] = ()
+    # Columns with the very types that the file gives them, to copy into an output.
+    typed: Mapping[str, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)

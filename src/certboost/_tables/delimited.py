@@ -1,104 +1,100 @@
-"""From the bytes of a CSV or TSV file to its cells."""
+"""CSV and TSV: from lines of text to cells, and on to tables."""
 
 import csv
-import re
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
-import charset_normalizer
-import clevercsv
 import numpy as np
 import polars as pl
 
 from certboost._base.errors import InputError
+from certboost._base.limits import MAX_COLUMNS, check_limit
+from certboost._schema import TextTable
+from certboost._schema.column import Origin
+from certboost._schema.numbers import marks_shown
+from certboost._tables.dialect import Dialect, find_dialect
 from certboost._tables.grid import Grid
+from certboost._tables.layout import lay_out
+from certboost._tables.reading import Request
+from certboost._tables.source import Text
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_SEPARATORS = [",", ";", "\t", "|", " "]
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_PADDING = re.compile(r"(?<=[,;\t| ]) +| +(?=[,;\t|])")
-_SAMPLE_LINES = 100
-_SAMPLE_CHARACTERS = 50_000
-_CELLS_AT_ONCE = 2**18
+_CELLS_AT_ONCE = 2**15
+_CHARACTERS_AT_ONCE = 2**22
 
 
-def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and the name of its encoding."""
-    candidates = [re.sub("(?i)[-_]sig$", "", encoding)] if encoding else _ENCODINGS
-    best = charset_normalizer.from_bytes(data, cp_isolation=candidates, threshold=100).best()
-    if best is None:
-        tried = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise InputError(
-            f"The file is not Parquet, a workbook, or text in {tried}. If it is text, name its "
-            "encoding with --encoding."
-        )
-    # Fixed-width exports pad with NULs, and joined files have a byte-order mark for each part.
-    return str(best).replace("\0", "").replace("\ufeff", ""), best.encoding
+def read_delimited(text: Text, request: Request) -> Iterator[TextTable]:
+    dialect = find_dialect(text, request)
+    if dialect.backslashes:
+        request.mends.append("it has backslashes before quote marks or separators")
+    table_mark = None
+    for block in lay_out(lambda: _grids(text, dialect), request):
+        columns = block.columns()
+        table_mark = table_mark or _TableMark([c.head(1000) for c in columns], dialect.separator)
+        yield block.table(columns, Origin(block.lines, "line", table_mark), request.reading)
 
 
-def split(text: str, separator: str | None) -> tuple[Grid, str]:
-    """The cells, and the separator between them."""
-    candidates = [separator] if separator else _SEPARATORS
-    dialect = clevercsv.Detector().detect(_sample(text), delimiters=candidates)
-    if dialect is None:
-        raise InputError("Cannot tell what separates the columns. Name it with --separator.")
-    separator = separator or dialect.delimiter or ","
-    quote = "'" if dialect.quotechar == "'" else '"'
-    escape = "\\" if dialect.escapechar == "\\" else None
-    parts, widths, lines = [], [], []
+def _grids(text: Text, dialect: Dialect) -> Iterator[Grid]:
     cells: list[str] = []
-    for line, row in _rows(text, delimiter=separator, quotechar=quote, escapechar=escape):
-        if separator == " " and row and not row[-1]:
-            row.pop()
+    widths, lines, size = [], [], 0
+    for line, n_characters, row in _rows(text, dialect):
+        if len(row) > MAX_COLUMNS:
+            check_limit(len(row), MAX_COLUMNS, "columns", "Check the separator and line ends.")
         cells += row
         widths.append(len(row))
         lines.append(line)
-        if len(cells) >= _CELLS_AT_ONCE:
-            parts.append(_unpadded(cells))
-            cells = []
-    every_cell = pl.concat([*parts, _unpadded(cells)])
-    return Grid(every_cell, np.array(widths, np.int64), np.array(lines), "line"), separator
+        size += n_characters
+        if len(cells) >= _CELLS_AT_ONCE or size >= _CHARACTERS_AT_ONCE:
+            yield _grid(cells, widths, lines)
+            cells, widths, lines, size = [], [], [], 0
+    yield _grid(cells, widths, lines)
 
 
-def _rows(text: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
-    """Each row and its first line. Unlike polars, the csv module never pads a short row unseen."""
-    csv.field_size_limit(2**31 - 1)
+def _grid(cells: list[str], widths: list[int], lines: list[int]) -> Grid:
+    unpadded = pl.Series(cells, dtype=pl.String).str.strip_chars()
+    return Grid(unpadded, np.array(widths, np.int64), np.array(lines, np.int64), "line")
+
+
+def _rows(text: Text, dialect: Dialect) -> Iterator[tuple[int, int, list[str]]]:
+    """Each row, after the number of its first line and its size."""
     taken: list[str] = []
 
     def lines() -> Iterator[str]:
-        for line in _lines(text):
+        for line in text.lines():
             taken.append(line)
             yield line
 
-    number = 1
-    for row in csv.reader(lines(), skipinitialspace=True, **dialect):
+    number, by_blanks = 1, dialect.separator == " "
+    for row in dialect.rows(lines()):
+        size = len(taken[0])
         if len(taken) > 1:
+            size = sum(map(len, taken))
             try:  # A stray quote mark would swallow the rows after it.
-                next(csv.reader(taken, skipinitialspace=True, strict=True, **dialect))
+                next(dialect.rows(taken, strict=True))
             except csv.Error:
                 raise InputError(
                     f"A quote mark in line {number} is not closed. Close it or delete it."
                 ) from None
-        yield number, row
+        if by_blanks and taken[-1].rstrip("\r\n").endswith(" ") and not row[-1]:
+            row.pop()
+        yield number, size, row
         number += len(taken)
         taken.clear()
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in _LINE.finditer(text))
+@dataclass
+class _TableMark:
+    """Settles a column of numbers such as 1,234 by the decimal mark of the other columns."""
 
+    columns: list[pl.Series]
+    separator: str
 
-def _sample(text: str) -> str:
-    """The first lines, without the padding that could pass for a separator."""
-    lines, size = [], 0
-    for line in islice(filter(str.strip, _lines(text)), _SAMPLE_LINES):
-        lines.append(_PADDING.sub("", line.strip(" \r\n")))
-        size += len(line)
-        if size > _SAMPLE_CHARACTERS and len(lines) > 1:
-            break
-    return "\n".join(lines)
+    @cached_property
+    def shown(self) -> set[str]:
+        return set().union(*map(marks_shown, self.columns[:200]))
 
-
-def _unpadded(cells: list[str]) -> pl.Series:
-    return pl.Series(cells, dtype=pl.String).str.strip_chars()
+    def __call__(self, sign: str) -> str | None:
+        # Semicolons are the sign of a country that may write 1.234 for 1234.
+        if sign == "." and self.separator != ";":
+            return None if self.shown == {","} else "."
+        return next(iter(self.shown)) if len(self.shown) == 1 else None

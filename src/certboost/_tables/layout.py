@@ -1,187 +1,204 @@
-"""Find the table in a grid: its header and its rows, without titles, units or totals."""
+"""Find the table in a file's cells: its header and its rows, without titles, units or totals."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import polars as pl
 
 from certboost._base.arrays import Ints
 from certboost._base.errors import InputError
-from certboost._base.limits import MAX_COLUMNS, check_limit
-from certboost._schema.spelling import MISSING, listing, match, quote, tidy
+from certboost._schema import TextTable
+from certboost._schema.column import Origin
+from certboost._schema.spelling import listing, tidy
+from certboost._tables import top
 from certboost._tables.grid import Grid
+from certboost._tables.reading import Reading, Request
+from certboost._tables.totals import holds_totals
 
-TOP_ROWS = 60
-_NUMERIC = re.compile(r"[-+−($€£]*[.,]?\d[\d.,:/ '-]*(e[-+]?\d+)?[%)]?", re.IGNORECASE)
-_TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
+# Gives all the cells of a file, in parts, each time that it is called.
+Grids = Callable[[], Iterable[Grid]]
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The `names` of the columns, "" where there is none, and the grid's rows that hold data."""
+class Block:
+    """The rows of a grid that hold data, and the name of each column that is read, by position."""
 
-    names: list[str]
+    grid: Grid
     body: Ints
-    notes: list[str]
+    names: dict[int, str]
+
+    @property
+    def lines(self) -> Ints:
+        return self.grid.lines[self.body]
+
+    def columns(self) -> list[pl.Series]:
+        return [self.grid.column(j, self.body) for j in self.names]
+
+    def table(self, columns: list[Any], origin: Origin, reading: Reading) -> TextTable:
+        names, rows = unique_names(self.names.values()), np.arange(len(self.body))
+        cells = dict(zip(names, columns, strict=True))
+        return TextTable(cells, names, rows, origin, reading.notation, reading.header)
 
 
-def find_layout(
-    grid: Grid, expected: Sequence[str], *, header: bool, skip_rows: int | None, skip_footer: int
-) -> Layout:
-    """`expected` holds names that the header is likely to have."""
-    rows = np.flatnonzero(grid.is_filled & (grid.lines > (skip_rows or 0)))
-    rows = rows[: max(0, len(rows) - skip_footer)]
+def unique_names(names: Iterable[str]) -> tuple[str, ...]:
+    counts = Counter(names)
+    if twice := [name for name, count in counts.items() if count > 1]:
+        raise InputError(
+            f"More than one column is named {listing(twice)}. Rename them, or pass --no-header if "
+            "the first row is data."
+        )
+    return tuple(counts)
+
+
+def lay_out(grids: Grids, request: Request) -> Iterator[Block]:
+    """The whole table in one block, or in batches if it is for scoring."""
+    shape, n_skipped, n_valueless, n_trailing = None, 0, 0, 0
+    for grid, rows, is_last in _batches(grids(), request):
+        if shape is None:
+            header, start = _read_top(grid, rows, request)
+        rows = rows[grid.lines[rows] >= start]
+        end = len(grid.lines)
+        if is_last and len(rows):
+            above = _rows_between(grids, start, grid.lines[rows[-1]])
+            is_alone = shape is None and len(rows) == 1
+            if not is_alone and holds_totals(grid, rows[-1], above, request):
+                rows = rows[:-1]
+            if grid.is_filled[rows[-1] + 1 :].any():
+                end = rows[-1] + 1
+        if header is not None:
+            _refuse_second_header(grid, rows, header, request)
+        shape = shape or _Shape.of(grid, rows, header, request)
+        shape.check(grid, rows, is_last)
+        body = shape.body(grid, rows, start, end) if request.scoring else rows
+        if not len(body):
+            raise InputError(f"There is a header, {listing(header or [])}, but no rows below it.")
+        first = body[0] if grid.lines[0] <= start else -n_trailing
+        n_skipped += body[-1] - first + 1 - len(body)
+        n_trailing = len(grid.lines) - 1 - body[-1]
+        n_valueless += len(body) - len(rows)
+        yield Block(grid, body, shape.names)
+    if n_skipped:
+        request.notes.append(f"Skipped {n_skipped:,} empty {grid.unit}{'s' * int(n_skipped > 1)}.")
+    if n_valueless:
+        request.notes.append(f"Scored {n_valueless:,} row{'s' * (n_valueless > 1)} with no values.")
+
+
+def _batches(grids: Iterable[Grid], request: Request) -> Iterator[tuple[Grid, Ints, bool]]:
+    """Each batch, its rows with any text that the user has not skipped, and whether it is the last.
+
+    The first holds all the top of the table, and the last all its footer.
+    """
+    reading = request.reading
+
+    def rows(grid: Grid) -> Ints:
+        return np.flatnonzero(grid.is_filled & (grid.lines > (reading.skip_rows or 0)))
+
+    full: list[Grid] = []
+    parts, n_rows, n_bytes = [], 0, 0.0
+    for part in grids:
+        parts.append(part)
+        n_rows, n_bytes = n_rows + len(rows(part)), n_bytes + part.n_bytes
+        if n_rows > top.TOP_ROWS + reading.skip_footer and request.fills_a_batch(n_rows, n_bytes):
+            if full:
+                yield full[0], rows(full[0]), False
+            full, parts, n_rows, n_bytes = [Grid.join(parts)], [], 0, 0.0
+    last = Grid.join(full + parts)
+    del full, parts
+    yield last, rows(last)[: -reading.skip_footer or None], True
+
+
+def _rows_between(grids: Grids, start: int, end: int) -> Iterator[tuple[Grid, Ints]]:
+    for grid in grids():
+        yield grid, np.flatnonzero(grid.is_filled & (start <= grid.lines) & (grid.lines < end))
+
+
+def _read_top(grid: Grid, rows: Ints, request: Request) -> tuple[list[str] | None, int]:
+    """The header, and the first line that may hold data."""
     if not len(rows):
         raise InputError("There are no rows to read.")
-    check_limit(
-        int(grid.widths[rows].max()), MAX_COLUMNS, "columns", "Check the separator and line ends."
-    )
-    top = [grid.row(i) for i in rows[:TOP_ROWS]]
-    first = 0 if skip_rows is not None else _first_row(top, expected, header)
-    notes = [f"Skipped {_describe(grid, rows[:first])} above the table."] if first else []
-    body, names = rows[first + header :], list(map(tidy, top[first]))
-    if not len(body):
-        raise InputError(f"There is a header, {listing(names)}, but no rows below it.")
-    if header:
-        if skip_rows is None and not count_expected(names, expected):
-            _refuse_data_as_header(grid.place(rows[first]), names, top[first + 1 :])
-        _refuse_second_header(grid, body, top[first])
-        if _holds_units(top[first + 1], top[first + 2 :]):
-            notes.append(f"Skipped {_describe(grid, body[:1])}, which gives units.")
-            body = body[1:]
-    if len(body) > 1 and _holds_totals(grid, body):
-        notes.append(f"Skipped {_describe(grid, body[-1:])}, which gives totals.")
-        body = body[:-1]
-    width = _check_widths(grid, body, names if header else None)
-    if n_empty := int(body[-1] - body[0] + 1 - len(body)):
-        notes.append(f"Skipped {n_empty:,} empty {grid.unit}{'s' * (n_empty > 1)}.")
-    return Layout(names[:width] if header else [""] * width, body, notes)
+    reading, first = request.reading, 0
+    cells = [grid.row(i) for i in rows[: top.TOP_ROWS]]
+    if reading.skip_rows is None:
+        first = top.first_row(cells, request.expected, reading.header)
+    if first:
+        request.notes.append(f"Skipped {grid.describe(rows[:first])} above the table.")
+    if not reading.header:
+        return None, grid.lines[rows[first - 1]] + 1 if first else (reading.skip_rows or 0) + 1
+    header, below = cells[first], cells[first + 1 :]
+    if below and reading.skip_rows is None and not top.count_expected(header, request.expected):
+        top.refuse_data_as_header(grid.place(rows[first]), header, below)
+    if below and top.holds_units(below[0], below[1:], request):
+        first += 1
+        request.notes.append(
+            f"Skipped {grid.describe(rows[first : first + 1])}, which gives units."
+        )
+    return header, grid.lines[rows[first]] + 1
 
 
-def count_expected(row: Sequence[str], expected: Sequence[str]) -> int:
-    words = [name for name in expected[:200] if not _NUMERIC.fullmatch(name)]
-    return sum(place >= 0 for place in match(words, row))
-
-
-def _filled(row: Sequence[str]) -> set[int]:
-    return {j for j, cell in enumerate(row) if cell}
-
-
-def _first_row(top: list[list[str]], expected: Sequence[str], header: bool) -> int:
-    """Titles and notes leave most columns empty. A header names them all, or all but an index."""
-    later = top[len(top) // 2 :]
-    width = Counter(map(len, reversed(later))).most_common(1)[0][0]
-    if not header:
-        return next(i for i, row in enumerate(top) if len(row) > 1 or len(row) == width)
-    used = set().union(*(_filled(row) for row in later if len(row) == width))
-    needed = used - {min(used)} if len(used) > 2 else used
-
-    def merit(i: int) -> tuple[bool, int, bool]:
-        named = _filled(top[i])
-        is_wide = 2 * len(named) > len(used)
-        return is_wide, is_wide and count_expected(top[i], expected), needed <= named
-
-    # A header never comes after a full row of data.
-    data = (i for i, row in enumerate(top) if needed <= _filled(row) and _has_numbers(row))
-    end = next(data, len(top) - 1) if len(used) > 2 else len(top) - 1
-    first = max(range(end + 1), key=merit)
-    if first and not merit(first)[1] and merit(first - 1)[0] and _has_numbers(top[first]):
-        return first - 1  # A header with gaps, above a row with none.
-    return first
-
-
-def _has_numbers(row: Sequence[str]) -> bool:
-    return any(map(_NUMERIC.fullmatch, row))
-
-
-def _numeric_columns(rows: list[list[str]]) -> set[int]:
-    votes: Counter[int] = Counter()
-    for row in rows[:20]:
-        for j, cell in enumerate(row):
-            if cell not in MISSING:
-                votes[j] += 1 if _NUMERIC.fullmatch(cell) else -1
-    return {j for j, vote in votes.items() if vote > 0}
-
-
-def _refuse_data_as_header(place: str, names: list[str], below: list[list[str]]) -> None:
-    if any(names == [str(j + start) for j in range(len(names))] for start in (0, 1)):
-        return
-    numeric = _numeric_columns(below)
-    like_data = sum(
-        bool(_NUMERIC.fullmatch(name))
-        if j in numeric
-        else any(row[j : j + 1] == [name] for row in below)
-        for j, name in enumerate(names)
-        if name
-    )
-    if 2 * like_data > len(_filled(names)):
+def _refuse_second_header(grid: Grid, rows: Ints, header: list[str], request: Request) -> None:
+    for j in sorted(top.filled(header)):
+        rows = rows[grid.column(j, rows).eq_missing(header[j]).to_numpy()]
+        if not len(rows):
+            return
+    if request.count_known(header) < len(header):
         raise InputError(
-            f"The table seems to have no header: {place} looks like data ({listing(names, 4)}). "
-            "Pass --no-header, and give columns by position, as in --target 3 or --target last. "
-            "If that is the header, pass --skip-rows with the number of lines above it."
+            f"There is a second header in {grid.place(rows[0])}, so the file holds more than one "
+            "table. Delete that header and any title above it, or save each table to its own file."
         )
 
 
-def _refuse_second_header(grid: Grid, body: Ints, header: list[str]) -> None:
-    for j in sorted(_filled(header)):
-        body = body[grid.widths[body] > j]
-        body = body[(grid.cells.gather(grid.starts[body] + j) == header[j]).to_numpy()]
-        if not len(body):
-            return
-    raise InputError(
-        f"There is a second header in {grid.place(body[0])}, so the file holds more than one "
-        "table. Delete that header and any title above it, or save each table to its own file."
-    )
+@dataclass(frozen=True)
+class _Shape:
+    """Every row must have `n_cells`, or values would land in the wrong columns.
 
+    Only the first `n_named` may hold anything. `names` has those that are read.
+    """
 
-def _holds_units(row: list[str], below: list[list[str]]) -> bool:
-    """Words over numbers, and nothing that could be a level or a label."""
-    numeric = _numeric_columns(below)
-    over_numbers = [cell for j, cell in enumerate(row) if cell and j in numeric]
-    elsewhere = [cell for j, cell in enumerate(row) if cell and j not in numeric]
-    return (
-        len(over_numbers) > min(1, len(numeric) - 1, len(row) - 2) >= 0
-        and not any(cell in MISSING or re.match(r"[-+(]?\.?\d", cell) for cell in over_numbers)
-        and all(cell == "-" or cell[0] in "([" for cell in elsewhere)
-    )
+    n_cells: int
+    n_named: int
+    names: dict[int, str]
 
+    @classmethod
+    def of(cls, grid: Grid, rows: Ints, header: list[str] | None, request: Request) -> "_Shape":
+        usual = int(np.bincount(grid.widths[rows]).argmax()) if len(rows) else len(header or [])
+        if header is None:
+            return cls(usual, usual, {j: f"column_{j + 1}" for j in range(usual)})
 
-def _holds_totals(grid: Grid, body: Ints) -> bool:
-    last = grid.row(body[-1])
-    j, *rest = sorted(_filled(last))
-    if not _TOTAL.fullmatch(last[j]) or not all(_NUMERIC.fullmatch(last[k]) for k in rest):
-        return False
-    above = body[:-1][grid.widths[body[:-1]] > j]
-    return not (grid.column(j, above) == last[j]).any()
+        def has_values(j: int) -> bool:
+            return grid.column(j, rows).count() > 0
 
-
-def _check_widths(grid: Grid, body: Ints, header: list[str] | None) -> int:
-    """Every row must have the same cells, or values would land in the wrong columns."""
-    widths = grid.widths[body]
-    width = usual = int(np.bincount(widths).argmax())
-    if header is not None:
         # A separator at the end of the header alone, or of every other line alone, is harmless.
-        spare = (grid.column(j, body[widths == usual]) for j in range(len(header), usual))
-        if usual <= max(_filled(header)) or any(cells.count() for cells in spare):
+        if usual <= max(top.filled(header)) or any(map(has_values, range(len(header), usual))):
             usual = len(header)
-        width = min(usual, len(header))
-    odd = body[widths != usual]
-    if len(odd):
+        # pandas gives a column with no name this one, so a model from a frame finds it.
+        names = {j: tidy(name) or f"Unnamed: {j}" for j, name in enumerate(header[:usual])}
+        read = (j for j in names if header[j] or names[j] in request.expected or has_values(j))
+        return cls(usual, len(names), {j: names[j] for j in read})
+
+    def check(self, grid: Grid, rows: Ints, is_last: bool) -> None:
+        is_odd, width = grid.widths[rows] != self.n_cells, self.n_cells
+        for j in range(self.n_named, self.n_cells):
+            if not is_odd.any():
+                is_odd, width = grid.column(j, rows).is_not_null().to_numpy(), self.n_named
+        if not len(odd := rows[is_odd]):
+            return
         n_cells = grid.widths[odd[0]]
         remedy = "Look for a lost cell or an unquoted separator, or name the right --separator."
-        if odd[0] == body[-len(odd)] and n_cells < usual and len(odd) < len(body):
+        if is_last and odd[0] == rows[-len(odd)] and n_cells < width and len(odd) < len(rows):
             remedy = f"If the file ends with notes, pass --skip-footer {len(odd)}."
         raise InputError(
-            f"The table has {usual:,} column{'s' * (usual > 1)}, but {_describe(grid, odd[:1])} "
+            f"The table has {width:,} column{'s' * (width > 1)}, but {grid.describe(odd[:1])} "
             f"has {n_cells:,}. {remedy}"
         )
-    return width
 
-
-def _describe(grid: Grid, rows: Ints) -> str:
-    text = quote(", ".join(filter(None, grid.row(rows[0]))))
-    if len(rows) == 1:
-        return f"{grid.place(rows[0])} ({text})"
-    return f"{grid.unit}s {grid.lines[rows[0]]} to {grid.lines[rows[-1]]} ({text}, ...)"
+    def body(self, grid: Grid, rows: Ints, start: int, end: int) -> Ints:
+        """The `rows`, and among them those that have all their cells and nothing in any."""
+        is_row = grid.widths == self.n_cells
+        if self.n_cells == 1 and len(rows):
+            is_row[: rows[-1]] = True  # An empty line is how some programs write one missing value.
+        is_row &= ~grid.is_filled & (grid.lines >= start) & (grid.unit == "line")
+        is_row[rows] = True
+        return np.flatnonzero(is_row[:end])

@@ -1,7 +1,12 @@
-"""The cells of one sheet of an Excel workbook."""
+"""The table on one sheet of an Excel workbook."""
 
-from collections.abc import Sequence
-from typing import Any
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+from typing import IO, Any
+from xml.etree.ElementTree import ParseError
 
 import fastexcel
 import numpy as np
@@ -9,58 +14,155 @@ import polars as pl
 
 from certboost._base.arrays import Ints
 from certboost._base.errors import InputError
+from certboost._schema import TextTable
+from certboost._schema.cells import from_polars
+from certboost._schema.column import Origin
 from certboost._schema.spelling import MISSING, listing, match, quote
 from certboost._tables.grid import Grid
-from certboost._tables.layout import TOP_ROWS, count_expected
+from certboost._tables.layout import Block, lay_out
+from certboost._tables.reading import Request
+from certboost._tables.sheet_outline import check_archive, check_span, read_outline
+from certboost._tables.top import TOP_ROWS, count_expected
+
+_DAMAGE = fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError, KeyError
 
 
-class Sheet:
-    """The sheet that is named, or else the first that has the most of the `expected` columns."""
+def read_workbook(file: IO[bytes], request: Request) -> Iterator[TextTable]:
+    try:
+        sheet = _Sheet(_Book(file), request)
+        try:
+            (block,) = lay_out(lambda: [sheet.grid], request)
+        except InputError as error:
+            raise InputError(" ".join([str(error), *sheet.choice])) from None
+        columns = sheet.typed_columns(block)
+    except _DAMAGE as error:
+        raise InputError(
+            f"The file is not a workbook that can be read ({str(error).splitlines()[0]}). Unpack "
+            "it if it is a zip archive, or save it again without a password."
+        ) from None
+    reading = request.reading
+    reading = replace(reading, notation=replace(reading.notation, in_workbook=True))
+    yield block.table(columns, Origin(block.lines), reading)
 
-    def __init__(self, data: bytes, name: str | None, expected: Sequence[str]) -> None:
-        self._book = fastexcel.read_excel(data)
-        self._columns: list[str] = []
-        names = self._book.sheet_names
-        if name is None:
-            self.name = (
-                max(names, key=lambda n: self._merit(n, expected)) if names[1:] else names[0]
-            )
-        elif (place := match([name], names)[0]) >= 0:
-            self.name = names[place]
-        elif name.isdecimal() and 1 <= int(name) <= len(names):
-            self.name = names[int(name) - 1]
-        else:
-            raise InputError(f"There is no sheet {quote(name)}. Choose from {listing(names, 20)}.")
-        self.others = [other for other in names if other != self.name]
 
-    def grid(self) -> Grid:
-        text = self._load(self.name, dtypes="string", skip_rows=0).fill_null("")
-        exact = self._load(self.name, dtypes="float", skip_rows=0)
+class _Book:
+    def __init__(self, file: IO[bytes]) -> None:
+        check_archive(file)
+        file.seek(0)
+        self._reader = fastexcel.read_excel(file.read())
+        self.names = self._reader.sheet_names
+        self.outline = cache(partial(read_outline, file))
+
+    def open(self, name: str, **options: Any) -> fastexcel.ExcelSheet:
+        self.outline(name)
+        sheet: fastexcel.ExcelSheet = self._reader.load_sheet(name, header_row=None, **options)
+        return sheet
+
+    def load(self, name: str, **options: Any) -> pl.DataFrame:
+        return pl.DataFrame(self.open(name, **options))
+
+    def find(self, name: str) -> str:
+        if (place := match([name], self.names)[0]) >= 0:
+            return self.names[place]
+        if name.isdecimal() and 1 <= int(name) <= len(self.names):
+            return self.names[int(name) - 1]
+        raise InputError(f"There is no sheet {quote(name)}. Choose from {listing(self.names, 20)}.")
+
+    def choose(self, request: Request) -> str:
+        """The first visible sheet that has the most of the expected columns."""
+        if not self.names[1:]:
+            return self.names[0]
+        merits, hidden = {}, {}
+        best = count_expected(request.expected, request.expected), True
+        for name in self.names:
+            sheet = self.open(name, dtypes="string", n_rows=TOP_ROWS)
+            top = pl.DataFrame(sheet).fill_null("")
+            found = (count_expected(row, request.expected) for row in top.iter_rows())
+            merits[name] = max(found, default=0), min(top.shape) > 1
+            hidden[name] = sheet.visible != "visible"
+            if merits[name] == best and not hidden[name]:
+                break
+        if hidden[former := max(merits, key=merits.__getitem__)]:
+            request.mends.append(f"its hidden sheet {quote(former)} was read")
+        return max(merits, key=lambda name: (not hidden[name], merits[name]))
+
+
+class _Sheet:
+    """`grid` has each cell as text. A cell merged down a column fills the rows beside it."""
+
+    def __init__(self, book: _Book, request: Request) -> None:
+        given = request.reading.sheet
+        self._request, name = request, book.choose(request) if given is None else book.find(given)
+        self._load = partial(book.load, name)
+        others = [other for other in book.names if other != name]
+        note = f"Read sheet {quote(name)}; --sheet chooses {listing(others)}."
+        self.choice = [note] if others and given is None else []
+        request.notes.extend(self.choice)
+        text = self._load(dtypes="string", skip_rows=0)
         n_rows, width = text.shape
+        check_span(name, n_rows, width, sum(cells.count() for cells in text))
+        exact = self._load(dtypes="float", skip_rows=0)
         self._columns = text.columns
-        columns = [_in_full(cells, numbers) for cells, numbers in zip(text, exact, strict=True)]
+        columns = [_in_full(*pair) for pair in zip(text.fill_null(""), exact, strict=True)]
+        outline = book.outline(name)
+        merges = [(j - outline.first_column, top, end) for j, top, end in outline.merges]
+        self._sources = self._fill_merges(columns, merges)
         by_column = pl.concat(columns) if columns else pl.Series(dtype=pl.String)
-        by_row = by_column.gather(np.arange(n_rows * width).reshape(width, n_rows).T.ravel())
-        return Grid(by_row, np.full(n_rows, width), np.arange(1, n_rows + 1), "row")
+        by_row = by_column.gather((self._sources + n_rows * np.arange(width)).ravel())
+        self.grid = Grid(by_row, np.full(n_rows, width), np.arange(1, n_rows + 1), "row")
 
-    def typed_columns(self, body: Ints, columns: list[pl.Series]) -> dict[int, pl.Series]:
-        """Those of the text `columns` that the sheet stores as numbers or truth values."""
-        likely = [j for j, cells in enumerate(columns) if _spells_numbers(cells)]
-        if not likely:
-            return {}
-        span = {"skip_rows": int(body[0]), "n_rows": int(body[-1] - body[0]) + 1}
-        names = [self._columns[j] for j in likely]
-        frame = self._load(self.name, use_columns=names, schema_sample_rows=None, **span)
-        pairs = zip(likely, frame[body - body[0]], strict=True)
-        return {j: cells for j, cells in pairs if cells.dtype != pl.String}
+    def _fill_merges(self, columns: list[pl.Series], merges: list[tuple[int, int, int]]) -> Ints:
+        """For each row and column, the row that holds the cell's value."""
+        rows = np.arange(len(columns[0]) if columns else 0)
+        sources = np.repeat(rows[:, None], len(columns), axis=1)
+        if merges and columns:
+            is_filled = np.array([(cells != "").to_numpy() for cells in columns]).T
+            has_values = np.logical_or.reduce(is_filled, axis=1)
+            for j, top, end in merges:
+                if 0 <= j < len(columns) and top < len(rows) and is_filled[top, j]:
+                    sources[top + np.flatnonzero(has_values[top : end + 1]), j] = top
+            if n_filled := np.count_nonzero(sources != rows[:, None]):
+                self._request.notes.append(f"Filled {n_filled:,} merged cells from the top.")
+                self._request.mends.append("its merged cells were read as missing")
+        return sources
 
-    def _load(self, name: str, **options: Any) -> pl.DataFrame:
-        return pl.DataFrame(self._book.load_sheet(name, header_row=None, **options))
+    def typed_columns(self, block: Block) -> list[Any]:
+        """The columns, with numbers, truth values and durations as the sheet stores them."""
+        columns: dict[int, Any] = dict(zip(block.names, block.columns(), strict=True))
+        likely = [j for j, cells in columns.items() if _spells_numbers(cells)]
+        for j, cells in columns.items():
+            if self._holds_durations(j, block, cells):
+                columns[j] = self._seconds(j, block, cells)
+        if likely:
+            rows = self._sources[block.body][:, likely]
+            span = {"skip_rows": int(rows.min()), "n_rows": int(np.ptp(rows)) + 1}
+            names = [self._columns[j] for j in likely]
+            frame = self._load(use_columns=names, schema_sample_rows=None, **span)
+            for j, cells, places in zip(likely, frame, (rows - rows.min()).T, strict=True):
+                if cells.dtype != pl.String:
+                    columns[j] = from_polars(cells.gather(places), block.names[j])
+        return list(columns.values())
 
-    def _merit(self, name: str, expected: Sequence[str]) -> tuple[int, bool]:
-        top = self._load(name, dtypes="string", n_rows=TOP_ROWS).fill_null("")
-        found = max((count_expected(row, expected) for row in top.iter_rows()), default=0)
-        return found, min(top.shape) > 1
+    def _holds_durations(self, j: int, block: Block, cells: pl.Series) -> bool:
+        """As text a duration looks like a time of day, or a date soon after 1900."""
+        if not len(early := cells.str.contains(r"^(\d\d:\d\d:|(18\d|19[01])\d-\d\d-)").arg_true()):
+            return False
+        if (schema := self._request.schema) is not None:
+            place = match([block.names[j]], schema.names)[0]
+            if place >= 0 and schema.features[place].kind != "number":
+                return False  # The model learned them as that text.
+        row = int(self._sources[block.body[early[0]], j])
+        first = self._load(use_columns=[self._columns[j]], skip_rows=row, n_rows=1)
+        if is_duration := first.dtypes == [pl.Duration]:
+            self._request.mends.append("its durations were read as dates or as text")
+        return is_duration
+
+    def _seconds(self, j: int, block: Block, cells: pl.Series) -> Any:
+        stored = self._load(use_columns=[self._columns[j]], skip_rows=0, dtypes="duration")
+        seconds = stored.to_series().gather(self._sources[block.body, j]).cast(pl.Int64) / 1000
+        if (seconds.is_not_null() | cells.is_in(list(MISSING))).all():
+            return seconds.to_numpy()
+        return seconds.cast(pl.String).fill_null(cells)
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:

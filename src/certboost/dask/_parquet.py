@@ -2,9 +2,12 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
@@ -19,14 +22,13 @@ from certboost._schema.column import Origin
 from certboost._schema.notation import Notation
 from certboost._schema.spelling import listing, quote, tidy
 from certboost._schema.targets import split_labels
-from certboost._tables.table import table_from_frame
+from certboost._tables.frames import check_width, is_unnamed_index, table_from_frame
 from certboost.dask._cluster import Cluster
 from certboost.dask._partitions import Part, Partitions
 
 # Row groups are joined up to this size. One that is larger cannot be read in parts.
 _CELLS_IN_A_PARTITION = 2**22
-# What pandas and Dask call an index that has no name. It is not one of the user's columns.
-_INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}|__HIVE_DEFAULT_PARTITION__")
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Folder:
 
     def __init__(self, path: str) -> None:
         try:
-            found = pa.dataset.dataset(os.path.abspath(path), format="parquet", partitioning="hive")
+            found = _discover(os.path.abspath(path))
             files = sorted(found.get_fragments(), key=lambda file: natural_sort_key(file.path))
             if not files:
                 raise InputError(f"The folder {path!r} has no Parquet files.")
@@ -60,7 +62,8 @@ class Folder:
                 f"A cluster reads Parquet files whose columns have the same types, and {path!r} "
                 f"holds something else: {str(error).splitlines()[0]}"
             ) from None
-        self._schema = pa.schema([column for column in schema if not _INDEX.fullmatch(column.name)])
+        check_width(len(schema))
+        self._schema = schema
         self._pieces = [piece for file in files for piece in _cut(file, len(self._schema))]
         if not self._pieces:
             raise InputError(f"There are no rows to read in {path!r}.")
@@ -68,18 +71,36 @@ class Folder:
     @property
     def header(self) -> TextTable:
         """A table with the names and no cells, in which to look up the user's columns."""
-        names = tuple(map(tidy, self._schema.names))
+        names = tuple(tidy(name) for name in self._schema.names if not is_unnamed_index(name))
         return TextTable(dict.fromkeys(names), names, np.arange(0), Origin())
 
     def partitions(self, cluster: Cluster, view: View) -> Partitions:
-        reader = delayed(_Reader(self._schema, view), traverse=False)
+        read = [column for column in self._schema if not is_unnamed_index(column.name, view.use)]
+        reader = delayed(_Reader(pa.schema(read), view), traverse=False)
         pieces = [delayed(_Reader.read)(reader, *piece) for piece in self._pieces]
         names = [os.path.relpath(fragment.path) for fragment, _ in self._pieces]
         return Partitions(cluster, pieces, names, view.target)
 
 
+def _discover(path: str) -> Any:
+    """A folder such as code=007 keeps its text. A column that the files hold is read from them."""
+    files = pa.dataset.dataset(path, format="parquet")
+    values: defaultdict[str, set[str]] = defaultdict(set)
+    for file in files.files if os.path.isdir(path) else []:
+        for folder in Path(file).relative_to(path).parts[:-1]:
+            name, is_named, value = map(unquote, folder.partition("="))
+            if is_named and name not in files.schema.names:
+                values[name].add(value)
+    types = {
+        name: pa.int64() if all(map(_PLAIN_INTEGER.fullmatch, found)) else pa.string()
+        for name, found in values.items()
+    }
+    hive = pa.dataset.partitioning(pa.schema(types), flavor="hive")
+    return pa.dataset.dataset(path, format="parquet", partitioning=hive)
+
+
 def _check_columns(files: list[Any], schemas: list[Any]) -> None:
-    names = [{name for name in schema.names if not _INDEX.fullmatch(name)} for schema in schemas]
+    names = [{name for name in schema.names if not is_unnamed_index(name)} for schema in schemas]
     for file, own in zip(files, names, strict=True):
         if own != names[0]:
             raise InputError(
@@ -111,7 +132,9 @@ class _Reader:
         """A fault is returned, for the pass that knows the file's name to raise."""
         try:
             frame = pl.DataFrame(fragment.to_table(schema=self._schema, use_threads=False))
-            return self._as_part(table_from_frame(frame, self._view.notation), start)
+            origin = Origin(np.arange(start, start + frame.height) + 1)
+            is_scored = self._view.target is None
+            return self._as_part(table_from_frame(frame, self._view.notation, origin, is_scored))
         except (pa.ArrowException, OSError) as error:
             return InputError(
                 f"A worker cannot read this file. It must be whole, and at the same path on every "
@@ -120,11 +143,10 @@ class _Reader:
         except InputError as error:
             return error
 
-    def _as_part(self, table: TextTable, start: int) -> Part:
+    def _as_part(self, table: TextTable) -> Part:
         view = self._view
         categorical = table.categorical | view.categorical
-        table = replace(table, origin=Origin(table.lines + start), use=view.use)
-        table = replace(table, categorical=categorical).without(view.drop)
+        table = replace(table, use=view.use, categorical=categorical).without(view.drop)
         if view.target is None:
             return Part(table)
         labelled = table.take(table.column(view.target).distinct()[1] >= 0)

@@ -1,0 +1,124 @@
+"""How a CSV file separates and quotes its cells: the standard way, unless another fits better."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from certboost._tables.reading import Request
+from certboost._tables.source import Text
+from certboost._tables.top import TOP_ROWS, count_expected, has_numbers
+
+# Of two that fit equally the earlier wins: 1,5;2,5 is two numbers.
+_SEPARATORS = "\t;|, "
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Database dumps set `backslashes` before quote marks and separators that are only text."""
+
+    separator: str
+    quote: str = '"'
+    backslashes: bool = False
+
+    def rows(self, lines: Iterable[str], *, strict: bool = False) -> Iterator[list[str]]:
+        """Unlike polars, the csv module never pads a short row unseen."""
+        csv.field_size_limit(2**31 - 1)
+        if self.backslashes:
+            # Any other backslash is text, as in \N.
+            pair = re.compile(rf"(\\[\\{self.quote}\r\n{re.escape(self.separator)}])|\\")
+            lines = (pair.sub(lambda found: found[1] or r"\\", line) for line in lines)
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quotechar=self.quote,
+            escapechar="\\" if self.backslashes else None,
+            skipinitialspace=True,
+            strict=strict,
+        )
+
+
+def find_dialect(text: Text, request: Request) -> Dialect:
+    sample = _sample(islice(text.lines(), request.reading.skip_rows, None))
+    quotes = "\"'" if any("'" in line for line in sample) else '"'
+    escapes = (False, True) if any("\\" in line for line in sample) else (False,)
+    candidates = [
+        Dialect(separator, quote, backslashes)
+        for backslashes in escapes
+        for quote in quotes
+        for separator in request.reading.separator or _SEPARATORS
+    ]
+    best = max(candidates, key=lambda dialect: _merit(dialect, sample, request))
+    return replace(best, backslashes=_needs_backslashes(text, replace(best, backslashes=False)))
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    sample, size = [], 0
+    for line in islice(filter(str.strip, lines), _SAMPLE_LINES):
+        sample.append(line.rstrip(" \r\n") + "\n")
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS and len(sample) > 2:
+            break
+    return sample
+
+
+def _merit(dialect: Dialect, sample: list[str], request: Request) -> tuple[float, ...]:
+    """Best is a header with the expected names, over rows of one width."""
+    rows = [[cell.strip() for cell in row] for row in dialect.rows(sample)] or [[]]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    width, n_regular = widths.most_common(1)[0] if widths else (1, len(rows))
+    top = [row for row in rows[:TOP_ROWS] if len(row) > 1 or width == 1]
+    n_named = max((count_expected(row, request.expected) for row in top), default=0)
+    later = rows[len(rows) // 2 :]
+    is_table = width > 1 and (n_named or 2 * sum(len(row) > 1 for row in later) >= len(later))
+    if dialect.separator == " " and not n_named and not any(map(has_numbers, later)):
+        is_table = width > 2 and n_regular == len(rows)  # Else they may be names, such as New York.
+    if not is_table:
+        n_regular = len(rows) - widths.total()
+    cells = {cell for row in rows for cell in row if cell}
+    return (
+        n_named,
+        bool(is_table),
+        dialect.separator != " ",
+        (n_regular - sum(_is_split_in_quotes(row) for row in rows)) / len(rows),
+        request.count_known(cells),
+        dialect.quote == "'" and _quotes_all_text(dialect, sample),
+    )
+
+
+def _is_split_in_quotes(row: list[str]) -> bool:
+    """Whether one cell opens a quotation that a later one closes."""
+    return sum(cell.count('"') % 2 for cell in row) > 1
+
+
+def _quotes_all_text(dialect: Dialect, sample: list[str]) -> bool:
+    cells = {cell.strip() for row in Dialect(dialect.separator).rows(sample) for cell in row}
+    words = [cell for cell in cells if cell and not has_numbers([cell])]
+    return bool(words) and all(word[0] == word[-1] == "'" for word in words)
+
+
+def _needs_backslashes(text: Text, standard: Dialect) -> bool:
+    """Whether the whole file has faults that go once a backslash is read as an escape."""
+    signs = "\\" + standard.quote, "\\" + standard.separator, "\\\n", "\\\r"
+    if not text.has_backslashes or not any(s in line for line in text.lines() for s in signs):
+        return False
+    n_faults = _count_faults(text, standard)
+    return n_faults > 0 and _count_faults(text, replace(standard, backslashes=True)) < n_faults
+
+
+def _count_faults(text: Text, dialect: Dialect) -> int:
+    """The rows that are badly quoted, or of an unusual width."""
+    rows, n_misquoted = dialect.rows(text.lines(), strict=True), 0
+    widths: Counter[int] = Counter()
+    while True:
+        try:
+            for row in filter(None, rows):
+                widths[len(row)] += 1
+        except csv.Error:
+            n_misquoted += 1
+        else:
+            return n_misquoted + widths.total() - max(widths.values(), default=0)
