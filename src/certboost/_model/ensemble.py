@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 
 from certboost._base.arrays import Bools, Floats, Ints, Matrix
-from certboost._base.threads import Threads, even_ranges
-from certboost._kernels import predict
-from certboost._kernels.compile import read_only
-from certboost._model.stumps import as_steps
+from certboost._base.threads import count_threads
+from certboost._core import Rows, Scorer, Trees
 
 # The threshold of a split that only asks whether a value is missing.
 EVERY_NUMBER = float(np.finfo(np.float64).max)
@@ -29,7 +27,9 @@ DTYPES: dict[str, type] = {
     "cover": np.float64,
     "gain": np.float64,
 }
-_CELLS_AT_ONCE = 2**21
+_SCORES_AT_ONCE = 2**20
+# Below these, preparing the trees, and counting and starting threads, cost more than they save.
+_FEW_ROWS, _WORTH_SHARING = 16, 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,49 +122,33 @@ class Ensemble:
     def levels_of(self, node: int) -> Ints:
         return self.levels[self.level_start[node] : self.level_start[node + 1]]
 
-    @cached_property
-    def _steps(self) -> tuple[Floats, predict.Steps]:
-        return as_steps(self)
-
     def scores(self, X: Matrix, n_jobs: int | None = 1) -> Floats:
         """The scores of encoded rows, shape (n, n_outputs)."""
         scores = np.zeros((X.shape[0], self.n_outputs))
-        if as_stumps := self.only_stumps:
-            base, (features, *steps) = self._steps
-            scores += base
-            if not isinstance(X, np.ndarray):
-                features = np.searchsorted(self.used_features, features)
-
-        def add(part: tuple[int, int]) -> None:
-            own = slice(*part)
-            for rows, block, nodes in self._blocks(X[own]):
-                if as_stumps:
-                    functions: Any = features, *steps
-                    buffer = np.empty((2, predict.BLOCK))
-                    predict.add_steps(block, functions, buffer, scores[own][rows])
-                else:
-                    self._add_trees(block, self.tree_start[:-1], nodes, scores[own][rows])
-
-        work = len(scores) * (self.n_trees / 10 if as_stumps else self.n_trees * 5)
-        with Threads(n_jobs) as threads:
-            threads.map(add, even_ranges(len(scores), threads.count if threads.shares(work) else 1))
+        self._score(X, scores, False, n_jobs)
         return scores
+
+    def vetted_scores(self, X: Matrix, n_jobs: int | None) -> Floats | None:
+        """The scores of floats in any memory order, or None if one of those is infinite."""
+        scores = np.zeros((X.shape[0], self.n_outputs))
+        return scores if self._score(X, scores, True, n_jobs) else None
 
     def staged_scores(self, X: Matrix) -> Iterator[Floats]:
         """The scores after each round."""
-        scores = np.zeros((X.shape[0], self.n_outputs))
-        for roots in self.tree_start[:-1].reshape(-1, self.trees_per_round):
-            for rows, block, nodes in self._blocks(X):
-                self._add_trees(block, roots, nodes, scores[rows])
-            yield scores.copy()
+        rows, scores = core_rows(X), np.zeros((X.shape[0], self.n_outputs))
+        step = max(1, _SCORES_AT_ONCE // max(1, scores.size))
+        for start in range(0, self.n_rounds, step):
+            end = min(start + step, self.n_rounds)
+            added = np.zeros((end - start, *scores.shape))
+            self._core_trees(start, end).score_rounds(rows, added)
+            for each in added:
+                scores += each
+                yield scores.copy()
 
     def leaves(self, X: Matrix) -> Ints:
         """The leaf that each row reaches in each tree, shape (n, n_trees)."""
-        leaves = np.empty((X.shape[0], self.n_trees), np.int32)
-        for rows, block, nodes in self._blocks(X):
-            predict.find_leaves(
-                block, self.tree_start[:-1], nodes, predict.walking_buffer(), leaves[rows]
-            )
+        leaves = np.zeros((X.shape[0], self.n_trees), np.int32)
+        self.trees.find_leaves(core_rows(X), leaves)
         return leaves
 
     def first(self, n_rounds: int) -> "Ensemble":
@@ -177,24 +161,46 @@ class Ensemble:
         arrays["levels"] = self.levels[: self.level_start[n_nodes]]
         return replace(self, **arrays)
 
-    def _add_trees(self, block: Floats, roots: Ints, nodes: predict.Nodes, scores: Floats) -> None:
-        buffer = predict.walking_buffer()
-        predict.add_trees(block, roots, nodes, self.points, self.output, buffer, scores)
+    @cached_property
+    def trees(self) -> Trees:
+        """The core's own copy."""
+        return self._core_trees(0, self.n_rounds)
 
-    def _blocks(self, X: Matrix) -> Iterator[tuple[slice, Floats, predict.Nodes]]:
-        """Dense blocks of rows. Sparse rows are unpacked a few at a time, used columns only."""
-        rest = self.threshold, self.missing_left, self.left, self.level_start, self.levels
-        if isinstance(X, np.ndarray):
-            yield slice(None), read_only(X), (self.feature, *rest)
-            return
-        used = self.used_features
-        feature = np.where(self.feature < 0, -1, np.searchsorted(used, self.feature))
-        nodes = (read_only(feature.astype(np.int32)), *rest)
-        X = X[:, used]
-        step = max(1, _CELLS_AT_ONCE // max(1, len(used)))
-        for start in range(0, X.shape[0], step):
-            rows = slice(start, start + step)
-            yield rows, read_only(X[rows].toarray()), nodes
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.trees)
+
+    def _core_trees(self, start: int, end: int) -> Trees:
+        """Those of the rounds from `start` up to `end`."""
+        return Trees(
+            self.n_outputs,
+            self.tree_start[start * self.trees_per_round : end * self.trees_per_round + 1],
+            self.feature,
+            self.threshold,
+            self.missing_left.view(np.uint8),
+            self.left,
+            self.level_start,
+            self.levels,
+            self.points,
+            self.output,
+            self.cover,
+        )
+
+    def _score(self, X: Matrix, scores: Floats, vet: bool, n_jobs: int | None) -> bool:
+        if len(scores) < _FEW_ROWS:
+            return self.trees.score(core_rows(X), scores, vet)
+        is_large = len(scores) * (self.n_trees + X.shape[1]) >= _WORTH_SHARING
+        return self._scorer.score(
+            core_rows(X), scores, vet, count_threads(n_jobs) if is_large else 1
+        )
+
+
+def core_rows(X: Matrix) -> Rows:
+    """A view of the rows for the core."""
+    if isinstance(X, np.ndarray):
+        return Rows(X if X.flags.aligned else X.copy())
+    X = X.tocsr()
+    return Rows(X.data, X.indices, X.indptr, X.shape[1])
 
 
 def join(parts: Sequence[Ensemble]) -> Ensemble:

@@ -10,9 +10,7 @@ import numpy as np
 
 from certboost._base.arrays import Floats, Ints, Matrix
 from certboost._base.errors import InputError
-from certboost._kernels.compile import read_only
-from certboost._kernels.shapley import add_shapley
-from certboost._model.ensemble import EVERY_NUMBER, Ensemble
+from certboost._model.ensemble import EVERY_NUMBER, Ensemble, core_rows
 from certboost._model.margins import class_scores
 from certboost._model.model import Model
 from certboost._schema import Feature
@@ -34,39 +32,14 @@ def contributions(ensemble: Ensemble, X: Matrix) -> Floats:
 
 def shapley_blocks(ensemble: Ensemble, X: Matrix) -> Iterator[tuple[slice, Floats, Floats]]:
     """A few rows at a time: their place, and their values and contributions in `used_features`."""
-    used = ensemble.used_features
-    order, depth, share = _walk(ensemble)
-    walk: Any = tuple(map(read_only, (order, depth, share, ensemble.points, ensemble.output)))
-    feature = np.where(ensemble.feature < 0, -1, np.searchsorted(used, ensemble.feature))
-    tests = ensemble.threshold, ensemble.missing_left, ensemble.left, ensemble.level_start
-    nodes: Any = feature, *tests, ensemble.levels
-    roots, weights = np.polynomial.legendre.leggauss(max(1, (depth.max(initial=0) + 1) // 2))
-    quadrature = np.array([(roots + 1) / 2, weights / 2])
-    listed = np.zeros(ensemble.levels.max(initial=0) + 1, np.bool_)
-    is_dense = isinstance(X, np.ndarray)
-    X = X if is_dense else X[:, used]
+    used, trees = ensemble.used_features, ensemble.trees
+    roots, weights = np.polynomial.legendre.leggauss(max(1, (trees.depth + 1) // 2))
     for start in range(0, X.shape[0], _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        values = X[rows, used] if is_dense else X[rows].toarray()
+        values = X[rows, used] if isinstance(X, np.ndarray) else X[rows][:, used].toarray()
         totals = np.zeros((len(used), ensemble.n_outputs, len(values)))
-        add_shapley(read_only(values.T), nodes, walk, quadrature, listed, totals)
+        trees.add_shapley(core_rows(X[rows]), totals, (roots + 1) / 2, weights / 2)
         yield rows, values, totals.transpose(2, 0, 1)
-
-
-def _walk(ensemble: Ensemble) -> tuple[Ints, Ints, Floats]:
-    """The nodes in depth-first order, and each node's depth and share of its parent's rows."""
-    lefts, order = ensemble.left.tolist(), []
-    depth, parent = [0] * len(lefts), list(range(len(lefts)))
-    waiting = ensemble.tree_start[:-1].tolist()
-    while waiting:
-        order.append(node := waiting.pop())
-        if (left := lefts[node]) >= 0:
-            waiting += [left, left + 1]
-            depth[left] = depth[left + 1] = depth[node] + 1
-            parent[left] = parent[left + 1] = node
-    above = ensemble.cover[parent]
-    share = np.divide(ensemble.cover, above, out=np.full(len(above), 0.5), where=above > 0)
-    return np.array(order, np.int64), np.array(depth, np.int64), share
 
 
 def reasons(model: Model, X: Any, k: int) -> dict[str, list[str | None]]:

@@ -78,7 +78,8 @@ class Model:
 
     def scores(self, X: Any, n_jobs: int | None = 1) -> Floats:
         """The scores of rows as the user holds them, shape (n, n_outputs)."""
-        return self.ensemble.scores(self.schema.encode(X), n_jobs)
+        scores = self.ensemble.vetted_scores(X, n_jobs) if self.schema.is_encoded(X) else None
+        return self.ensemble.scores(self.schema.encode(X), n_jobs) if scores is None else scores
 
     def predicted(self, scores: Floats) -> Ints:
         """The index of each row's class. Every prediction of this model is made here."""

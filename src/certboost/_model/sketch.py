@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from certboost._base.arrays import Floats, Ints, Matrix
-from certboost._kernels import hashing
+from certboost._model.ensemble import core_rows
 from certboost._schema.fingerprints import scramble
 
 SKETCH_SIZE = 4096
@@ -52,14 +52,10 @@ def hash_rows(X: Matrix, y: Ints) -> Ints:
     """A 32-bit hash of each encoded row with its class index."""
     keys = scramble(np.arange(1, X.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
     hashes = scramble(~np.asarray(y).astype(np.uint64))
-    if isinstance(X, np.ndarray):
-        rows = np.ascontiguousarray(X, np.float64).view()
-        rows.flags.writeable = False  # One array type, so that the kernel compiles once.
-        hashing.add_dense(rows, keys, hashes)
-    else:
+    if not isinstance(X, np.ndarray):
         X = X.copy()
         X.sum_duplicates()
-        hashing.add_sparse(X.data, X.indptr.astype(np.int64), keys[X.indices], hashes)
+    core_rows(X).add_hashes(hashes, keys)
     return (scramble(hashes) >> np.uint64(32)).astype(np.uint32)
 
 

@@ -80,6 +80,11 @@ class Schema:
     def _only_numbers(self) -> bool:
         return not self.missing and all(feature.kind == "number" for feature in self.features)
 
+    def is_encoded(self, X: Any) -> bool:
+        """Whether `encode` would change no value of X, and could object only to an infinity."""
+        is_floats = type(X) is np.ndarray and X.dtype in (np.float64, np.float32)
+        return is_floats and self._only_numbers and X.shape[1:] == (len(self.features),)
+
     def encode(self, X: Any) -> Matrix:
         source = open_source(X)
         in_order = source.shape[1] == len(self.features) and source.names in (None, self.names)
