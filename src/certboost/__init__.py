@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from certboost._estimators.boost_cv import BoostClassifierCV
     from certboost._estimators.certified import CertifiedClassifier
     from certboost._estimators.loading import load
+    from certboost._monitoring.monitor import Monitor
 
 __all__ = [
     "BoostClassifier",
@@ -28,6 +29,7 @@ __all__ = [
     "Claim",
     "Holdout",
     "InputError",
+    "Monitor",
     "Refused",
     "audit",
     "certify",
@@ -45,6 +47,7 @@ _HOMES = {
     "CertifiedClassifier": "_estimators.certified",
     "Claim": "_certificate.certificate",
     "Holdout": "_certify.holdout",
+    "Monitor": "_monitoring.monitor",
     "audit": "_calculators.audit",
     "certify": "_certify.certify",
     "certify_predictions": "_certify.certify",

@@ -4,18 +4,17 @@ import math
 import os
 import threading
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from certboost._base.checks import check_share
-from certboost._base.errors import InputError, Refused
+from certboost._base.errors import Refused
 from certboost._certificate.certificate import SAME_POPULATION, Certificate, Claim
 from certboost._certify.candidates import Winner
 from certboost._certify.reuse import MAX_LOOKS, REFUSAL_ANSWERS, reuse_price
 from certboost._schema.fingerprints import digest, label_hashes, open_rows, row_hashes
-from certboost._storage.ledger import Ledger, Look, update_ledger
+from certboost._storage.ledger import LEDGERS, Ledger, Look
 from certboost.bounds._binomial import binomial_upper
 
 _SEALED = (
@@ -43,14 +42,9 @@ class Looks:
             rows_digest=None if hashes is None else digest(np.sort(hashes)),
         )
         self._lock = threading.Lock()
-        # Resolved, so that every name for the file takes the same lock, from any working folder.
-        self._path = None if path is None else Path(path).resolve()
+        self._path = None if path is None else LEDGERS.locate(path)
         if self._path is not None:
-            if not self._path.parent.is_dir() or (self._path.exists() and not self._path.is_file()):
-                raise InputError(
-                    f"The ledger {str(path)!r} must be a file in a folder that exists."
-                )
-            opened = update_ledger(self._path, lambda stored: self._same(stored or self._ledger))
+            opened = LEDGERS.update(self._path, lambda stored: self._same(stored or self._ledger))
             self._ledger = replace(self._ledger, looks=opened.looks)
 
     def count(self, winner: Winner, n_models: int) -> Certificate:
@@ -96,7 +90,7 @@ class Looks:
             if self._path is None:
                 looks = _with_look(self._ledger, look).looks
             else:
-                looks = update_ledger(self._path, lambda s: _with_look(self._same(s), look)).looks
+                looks = LEDGERS.update(self._path, lambda s: _with_look(self._same(s), look)).looks
             self._ledger = replace(self._ledger, looks=looks)
         return _Entry(len(looks), reuse_price([earlier.n_answers for earlier in looks[:-1]]))
 

@@ -18,6 +18,7 @@ _COMMANDS = {
     "predict": "Score the rows of a table with a saved model.",
     "certify": "Certify saved models, or a file of scores, on fresh rows.",
     "verify": "Recount a saved certificate from the original data.",
+    "monitor": "Watch a live model's errors, and raise an alarm if they exceed a limit.",
     "report": "Write an HTML report for a reviewer.",
     "export": "Write a model as ONNX, SQL or a scorecard.",
     "plan": "Find how many rows it takes to certify a target.",
