@@ -12,6 +12,7 @@ from certboost._cli import cluster
 from certboost._cli.column_summary import describe_columns
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option, print_json, progress_bar
+from certboost._cli.shaping import Shaping, shaping_options
 from certboost._cli.tables import (
     Choices,
     Labelled,
@@ -38,10 +39,10 @@ class Learner:
         algorithm, rounds, depth = self.algorithm or "discrete", self.rounds or 200, self.depth or 1
         return replace(self, algorithm=algorithm, rounds=rounds, depth=depth)
 
-    def estimator(self, seed: int) -> Any:
+    def estimator(self, seed: int, **shape: Any) -> Any:
         from certboost import BoostClassifier, BoostClassifierCV
 
-        common: dict[str, Any] = {"row_sketch": self.row_sketch, "random_state": seed}
+        common: dict[str, Any] = {"row_sketch": self.row_sketch, "random_state": seed, **shape}
         if self.algorithm and self.rounds and self.depth:
             return BoostClassifier(
                 algorithm=self.algorithm,
@@ -110,6 +111,7 @@ def _only(value: Any) -> Sequence[Any]:
 @click.option(
     "--seed", type=int, default=0, show_default=True, metavar="N", help="Draws the split."
 )
+@shaping_options
 @cluster.cluster_options
 @click.option("--checkpoint", metavar="FILE", help="On a cluster: keep the rounds, and resume.")
 @column_options
@@ -123,6 +125,7 @@ def command(
     as_json: bool,
     group: str | None,
     seed: int,
+    shaping: Shaping,
     choices: Choices,
     reading: Reading,
     where: cluster.Where | None,
@@ -145,15 +148,17 @@ def command(
     learner = Learner(**{field.name: options.pop(field.name) for field in fields(Learner)})
     if where is not None:
         cluster.refuse_options({"--report": report})
-        source = where, data, reading, target, choices, learner.untuned().estimator(seed)
+        estimator = learner.untuned().estimator(seed, **shaping.for_cluster())
+        source = where, data, reading, target, choices, estimator
         options |= {"output": output, "checkpoint": checkpoint, "group": group, "seed": seed}
         saved = cluster.fit_folder(*source, **options)
         write_model(saved, output)
         print_result(saved, output, as_json)
         return
     rows = read_training(data, reading, target, choices, group)
+    shape = shaping.for_rows(rows)
     with progress_bar():
-        saved = fit_rows(rows, learner, seed, **options)
+        saved = fit_rows(rows, learner, seed, shape, **options)
     click.echo(describe_columns(saved.model.schema, rows), err=True)
     write_model(saved, output)
     print_result(saved, output, as_json)
@@ -161,11 +166,14 @@ def command(
         report_rows(saved, rows, report, "standard input" if data == "-" else data)
 
 
-def fit_rows(rows: Labelled, learner: Learner, seed: int, **terms: Any) -> SavedModel:
+def fit_rows(
+    rows: Labelled, learner: Learner, seed: int, shape: dict[str, Any] | None = None, **terms: Any
+) -> SavedModel:
     """`terms` are parameters of `CertifiedClassifier`."""
     from certboost import CertifiedClassifier
 
-    classifier = CertifiedClassifier(learner.estimator(seed), random_state=seed, **terms)
+    estimator = learner.estimator(seed, **(shape or {}))
+    classifier = CertifiedClassifier(estimator, random_state=seed, **terms)
     saved: SavedModel = classifier.fit(rows.X, rows.y, groups=rows.groups).saved_
     return saved
 

@@ -54,6 +54,9 @@ class BoostClassifier(BoostedModel):
         Multiplies the sample weights. All outputs then describe the weighted problem.
     monotonic_cst : None, list or dict
         1 or -1 for each feature along which the score may only rise or only fall, else 0.
+    min_band_size : float, int or None
+        The least share, or number, of the rows between two cuts of a feature, or in a level that
+        gets points of its own. It keeps a scorecard's bands wide, and replaces `max_bins`.
     n_iter_no_change : int or None
         If set, stop when this many rounds have not improved the validation rows' Brier score, and
         keep the rounds up to the best.
@@ -110,6 +113,7 @@ class BoostClassifier(BoostedModel):
         categorical_features: Any = "from_dtype",
         class_weight: Any = None,
         monotonic_cst: Any = None,
+        min_band_size: float | None = None,
         n_iter_no_change: int | None = None,
         validation_fraction: float = 0.2,
         warm_start: bool = False,
@@ -131,6 +135,7 @@ class BoostClassifier(BoostedModel):
         self.categorical_features = categorical_features
         self.class_weight = class_weight
         self.monotonic_cst = monotonic_cst
+        self.min_band_size = min_band_size
         self.n_iter_no_change = n_iter_no_change
         self.validation_fraction = validation_fraction
         self.warm_start = warm_start

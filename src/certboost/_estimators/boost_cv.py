@@ -26,7 +26,14 @@ from certboost._tuning.search import Choices
 from certboost._tuning.tuning import tune
 
 _CHOSEN = ("algorithm", "max_depth", "learning_rate", "n_estimators")
-_PASSED_ON = ("categorical_features", "class_weight", "monotonic_cst", "row_sketch", "random_state")
+_PASSED_ON = (
+    "categorical_features",
+    "class_weight",
+    "monotonic_cst",
+    "min_band_size",
+    "row_sketch",
+    "random_state",
+)
 
 
 class BoostClassifierCV(BoostedModel):
@@ -50,7 +57,7 @@ class BoostClassifierCV(BoostedModel):
     cv : "auto", int, scikit-learn splitter or list of (training, validation) positions
         ``"auto"`` uses five stratified folds below 2,000 rows, two of them below 6,000, else one.
         Few groups, or a rare class, count as few rows. With `time`, these folds go forward.
-    categorical_features, class_weight, monotonic_cst, row_sketch, n_jobs, verbose
+    categorical_features, class_weight, monotonic_cst, min_band_size, row_sketch, n_jobs, verbose
         As in `BoostClassifier`. Tuning and calibration describe the weighted problem.
     random_state : None, int or RandomState
         Draws the folds. Nothing else is random, and nothing depends on the clock or on `n_jobs`.
@@ -83,6 +90,7 @@ class BoostClassifierCV(BoostedModel):
         categorical_features: Any = "from_dtype",
         class_weight: Any = None,
         monotonic_cst: Any = None,
+        min_band_size: float | None = None,
         row_sketch: bool = True,
         n_jobs: int | None = -1,
         random_state: Any = None,
@@ -96,6 +104,7 @@ class BoostClassifierCV(BoostedModel):
         self.categorical_features = categorical_features
         self.class_weight = class_weight
         self.monotonic_cst = monotonic_cst
+        self.min_band_size = min_band_size
         self.row_sketch = row_sketch
         self.n_jobs = n_jobs
         self.random_state = random_state

@@ -23,6 +23,7 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
     """Subclasses set `model_` in `fit`, and have `n_jobs` and `class_weight`."""
 
     model_: Model
+    min_band_size: float | None = None  # For estimators that were pickled without it.
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -173,18 +174,40 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
         write_model(SavedModel(self._model), path)
 
     def export(
-        self, path: str | os.PathLike[str], to: str, table: str = "data", keep: Sequence[str] = ()
+        self,
+        path: str | os.PathLike[str],
+        to: str,
+        table: str = "data",
+        keep: Sequence[str] = (),
+        **options: Any,
     ) -> None:
         """Write the model as ``"onnx"``, ``"sql"`` or ``"scorecard"``, to run without Python.
 
         The SQL is one SELECT over `table`, and copies the columns in `keep` to its result.
+        `options` are the arguments of `scorecard`. SQL takes those that set a scale, and
+        ``reasons``, a number of reason codes for each row.
         """
         from certboost._export.export import export_model
+        from certboost._storage.model_file import SavedModel
 
-        export_model(SavedModel(self._model), path, to=to, table=table, keep=keep)
+        export_model(SavedModel(self._model), path, to=to, table=table, keep=keep, **options)
 
-    def scorecard(self) -> list[dict[str, Any]]:
+    def scorecard(self, X: Any = None, y: Any = None, **options: Any) -> list[dict[str, Any]]:
         """A model of stumps as a table of points, which any data frame library can read.
+
+        Parameters
+        ----------
+        X, y : rows and their labels, optional
+            `X` adds each line's ``rows``, and `y` its ``events`` and ``event_rate``.
+        pos_label : label, optional
+            The event, such as a default. Needed for rates and a scale, unless the model has a
+            threshold or its labels are 0/1, ±1 or booleans.
+        base_score, base_odds, pdo : float, optional
+            Any of them adds ``scaled_points``: a total of `base_score` (600) means `base_odds` (50)
+            to 1 against the event, and each `pdo` (20) points more double the odds.
+        decimals : int, optional
+            Rounds the scaled points, with a warning that names the totals at which they may
+            decide otherwise than the model.
 
         Returns
         -------
@@ -200,9 +223,10 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
         >>> [line["rule"] for line in model.scorecard()]
         ['base', 'x <= 2.5', 'x > 2.5', 'missing']
         """
+        from certboost._export.card_options import CardOptions
         from certboost._export.scorecard import scorecard_lines
 
-        return scorecard_lines(self._model)
+        return scorecard_lines(self._model, CardOptions(X=X, y=y, **options))
 
     def contributions(self, X: Any) -> Floats:
         """Each feature's part in each row's score: its exact Shapley value.

@@ -229,16 +229,21 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         write_model(self.saved_, path)
 
     def export(
-        self, path: str | os.PathLike[str], to: str, table: str = "data", keep: Sequence[str] = ()
+        self,
+        path: str | os.PathLike[str],
+        to: str,
+        table: str = "data",
+        keep: Sequence[str] = (),
+        **options: Any,
     ) -> None:
         """As `BoostClassifier.export`. With abstention, the export has ``answered`` too."""
         from certboost._export.export import export_model
 
-        export_model(self.saved_, path, to=to, table=table, keep=keep)
+        export_model(self.saved_, path, to=to, table=table, keep=keep, **options)
 
-    def scorecard(self) -> Any:
+    def scorecard(self, X: Any = None, y: Any = None, **options: Any) -> Any:
         """As `BoostClassifier.scorecard`."""
-        return BoostClassifier._from_model(self.saved_.model).scorecard()
+        return BoostClassifier._from_model(self.saved_.model).scorecard(X, y, **options)
 
     def contributions(self, X: Any) -> Any:
         """As `BoostClassifier.contributions`."""

@@ -12,6 +12,7 @@ from certboost._base.errors import InputError, warn
 from certboost._base.progress import listening
 from certboost._model.ensemble import Ensemble
 from certboost._schema import Schema, as_labels, learn_schema
+from certboost._schema.spelling import match
 from certboost._training.problem import Problem
 
 
@@ -30,7 +31,8 @@ def read_problem(
         )
     weights = row_weights(sample_weight, estimator.class_weight, classes, schema)
     check_weighted_classes(weights, classes)
-    return Problem(schema, encoded, classes, weights, directions(estimator.monotonic_cst, schema))
+    ways = directions(estimator.monotonic_cst, schema)
+    return Problem(schema, encoded, classes, weights, ways, min_band_size=estimator.min_band_size)
 
 
 def row_weights(sample_weight: Any, class_weight: Any, y: Ints, schema: Schema) -> Floats | None:
@@ -79,6 +81,12 @@ def _class_weights(class_weight: Any, y: Ints, weights: Floats, schema: Schema) 
         raise InputError(
             f"class_weight is {class_weight!r}. Use None, 'balanced', or a dict by label."
         )
+    known = {
+        key: schema.classes[at]
+        for key in class_weight
+        if (at := match([key], schema.classes)[0]) >= 0
+    }
+    class_weight = {known.get(key, key): weight for key, weight in class_weight.items()}
     unknown = [label for label in class_weight if label not in schema.classes]
     # A fold may lack a class. Then, unlike with a misspelling, all its classes have weights.
     if unknown and not all(label in class_weight for label in schema.classes):

@@ -4,14 +4,17 @@ import os
 import textwrap
 from collections.abc import Sequence
 from importlib.util import find_spec
+from typing import Any
 
 from certboost._base.atomic import write_atomically
 from certboost._base.checks import check_choice
 from certboost._base.errors import InputError
 from certboost._base.version import __version__
 from certboost._certificate.rounding import confidence, percent_up
+from certboost._export.card_options import SCALING, CardOptions
 from certboost._export.scorecard import to_scorecard
-from certboost._export.sql_query import to_sql
+from certboost._export.sql_query import Request, to_sql
+from certboost._model import Model
 from certboost._schema import Schema
 from certboost._storage.model_file import SavedModel
 
@@ -25,19 +28,20 @@ def export_model(
     to: str,
     table: str = "data",
     keep: Sequence[str] = (),
+    reasons: int | None = None,
+    **card: Any,
 ) -> list[str]:
-    """Returns what a user must know of the exported form's input, as sentences."""
+    """`card` holds `CardOptions`. Returns what a user must know of the export, as sentences."""
     check_choice("to", to, FORMS)
-    keep = [keep] if isinstance(keep, str) else list(keep)
-    if to != "sql" and (keep or table != "data"):
-        raise InputError(f"Only SQL has a table and kept columns. Leave them out for {to}.")
+    keep, options = [keep] if isinstance(keep, str) else list(keep), CardOptions(**card)
+    _check_options(to, bool(keep) or table != "data", reasons, options)
     model, certificate = saved.model, saved.certificate
     if to == "scorecard":
-        notes = ["Add the base points and one line for each feature. The last lines decide."]
-        data = to_scorecard(model, certificate)
+        notes = _scorecard_notes(model, options)
+        data = to_scorecard(model, certificate, options)
     elif to == "sql":
-        notes = _sql_notes(saved)
-        data = to_sql(model, certificate, table, keep, _header(saved, notes))
+        notes, request = _sql_notes(saved), Request(table, keep, reasons, options.scale(model))
+        data = to_sql(model, certificate, request, _header(saved, notes))
     else:
         if find_spec("onnx") is None:
             raise InputError("Export to ONNX needs the onnx package: pip install 'certboost[onnx]'")
@@ -47,6 +51,17 @@ def export_model(
         data = to_onnx(model, certificate, _header(saved, notes))
     write_atomically(path, data)
     return notes
+
+
+def _check_options(to: str, names_a_table: bool, reasons: int | None, options: CardOptions) -> None:
+    if to != "sql" and names_a_table:
+        raise InputError(f"Only SQL has a table and kept columns. Leave them out for {to}.")
+    if to != "sql" and reasons is not None:
+        raise InputError(f"Only SQL has reasons. Leave them out for {to}.")
+    usable = {"sql": {"pos_label", *SCALING} - {"decimals"}, "onnx": set()}.get(to, options.given)
+    if unusable := [name for name in options.given if name not in usable]:
+        what = "Rows to count are" if unusable[0] == "X" else f"{unusable[0]} is"
+        raise InputError(f"{what} for a scorecard. Leave that out for {to}.")
 
 
 def _header(saved: SavedModel, notes: list[str]) -> str:
@@ -62,6 +77,15 @@ def _header(saved: SavedModel, notes: list[str]) -> str:
             "conditions."
         )
     return "\n".join(textwrap.fill(line, 96) for line in [*lines, *notes])
+
+
+def _scorecard_notes(model: Model, options: CardOptions) -> list[str]:
+    notes = ["Add the base points and one line for each feature. The last lines decide."]
+    if options.y is not None:
+        notes.append("The event rates describe these rows, and are not certified.")
+    if options.scale(model) and model.settings.get("class_weight"):
+        notes.append("The model was trained with class weights, so its odds are the weighted ones.")
+    return notes
 
 
 def _sql_notes(saved: SavedModel) -> list[str]:

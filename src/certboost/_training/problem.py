@@ -8,6 +8,7 @@ import numpy as np
 from certboost._base.arrays import Floats, Ints, Matrix
 from certboost._base.threads import Threads
 from certboost._schema import Schema
+from certboost._training.bands import least_band_rows, offer_bands
 from certboost._training.fit import TrainingSet
 
 
@@ -20,6 +21,7 @@ class Problem:
     y: Ints
     weights: Floats | None
     directions: tuple[int, ...] | None
+    min_band_size: float | None = None
 
     @property
     def n_classes(self) -> int:
@@ -42,4 +44,10 @@ class Problem:
     def binned(self, max_bins: int | None, threads: Threads, rows: Ints | None) -> TrainingSet:
         """All rows, or only `rows`, ready for any number of runs."""
         shape = self.n_classes, self.schema.n_levels, max_bins
-        return TrainingSet(self.X, self.y, *shape, threads, self.weights, rows)
+        X, cuts = (self.X, None) if self.min_band_size is None else self._bands
+        return TrainingSet(X, self.y, *shape, threads, self.weights, rows, cuts)
+
+    @cached_property
+    def _bands(self) -> tuple[Floats, list[Floats]]:
+        least = least_band_rows(self.min_band_size, len(self.weighted_rows))
+        return offer_bands(self.X, self.weighted_rows, self.schema.n_levels, least)

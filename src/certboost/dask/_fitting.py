@@ -24,6 +24,7 @@ from certboost.dask._training import Plan, train
 _DEFAULT_BINS = 255
 _UNSUPPORTED = {
     "n_iter_no_change": "Choose n_estimators on a sample of the rows, on one machine.",
+    "min_band_size": "Train the scorecard on one machine, or lower max_bins.",
     "warm_start": "Use checkpoint=, which goes on from the rounds so far.",
 }
 # A checkpoint may be continued to more rounds, and nothing in training is random.
