@@ -45,7 +45,7 @@ def test_the_life_of_a_monitor(model):
 
     raised = monitor("model.json", batch(2, noisy=True), "--batch", "june")
     assert raised.exit_code == 1
-    assert raised.stdout.startswith("Alarm since batch 2 ('june')")
+    assert raised.stdout.startswith("Alarm, raised at batch 2 ('june')")
     assert monitor("model.json", batch(3)).exit_code == 1
 
     shown = monitor("--json")
@@ -115,7 +115,7 @@ def test_the_report_draws_both_pictures_and_keeps_names_as_text(tmp_path):
     assert "<script" not in page
     assert "<b>" not in page
     assert "&lt;script&gt;" in page
-    assert "Alarm since batch 2" in page
+    assert "Alarm, raised at batch 2" in page
     errors, evidence = (base64.b64decode(s).decode() for s in re.findall('base64,([^"]+)', page))
     assert "limit: 10.0%" in errors
     assert "line: 20" in evidence

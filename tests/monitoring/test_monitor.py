@@ -80,14 +80,14 @@ def test_the_alarm_stays_raised_and_batches_still_count():
         assert monitor.alarm
     assert monitor.evidence < 1
     assert (monitor.to_dict()["alarm_batch"], monitor.to_dict()["n"]) == (1, 1500)
-    assert repr(monitor).startswith("Alarm since batch 1: the error has been above 10.0%.")
+    assert repr(monitor).startswith("Alarm, raised at batch 1: the error went above 10.0%.")
 
 
 def test_overwhelming_evidence_is_still_a_number():
     monitor = Monitor(0.01)
     monitor.update([0, 1] * 5000, [1, 0] * 5000)
     assert json.loads(json.dumps(monitor.to_dict(), allow_nan=False))["evidence"] > 1e300
-    assert "over 1e116" in repr(monitor)
+    assert "e116" in repr(monitor)
 
 
 def test_a_label_counts_that_classs_rows_only():

@@ -27,7 +27,8 @@ def evidence(batch: Batch | None) -> float:
 
 def spell_evidence(log_evidence: float) -> str:
     if log_evidence >= math.log(1e6):
-        return f"over 1e{math.floor(log_evidence / math.log(10))}"
+        power, rest = divmod(log_evidence / math.log(10), 1)
+        return f"{int(10**rest)}e{power:.0f}"
     value = math.exp(log_evidence)
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
@@ -41,7 +42,7 @@ def headline(state: MonitorState) -> str:
     limit = percent_up(state.watch.limit)
     if (number := alarm_batch(state)) is None:
         return f"No alarm: {subject(state)} is not shown to be above {limit}."
-    return f"Alarm since {_batch_name(state, number)}: {subject(state)} has been above {limit}."
+    return f"Alarm, raised at {_batch_name(state, number)}: {subject(state)} went above {limit}."
 
 
 def facts(state: MonitorState) -> list[tuple[str, str]]:

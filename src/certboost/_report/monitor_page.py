@@ -3,11 +3,12 @@
 import math
 import os
 from functools import partial
+from typing import Any
 
 import jinja2
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from numpy.typing import ArrayLike
 
 from certboost._base.atomic import write_atomically
 from certboost._base.version import __version__
@@ -19,9 +20,9 @@ from certboost._storage.monitor_state import MonitorState
 
 _BATCHES_LISTED = 100
 _MOST_DOTS = 60
-# Evidence soon dwarfs its line, so the picture ends this many powers of ten above it.
-_DECADES_ABOVE = 4
-_FRAME = Frame(height=3.2, top=0.34)
+_POWERS = (-10, -6, -3, -2, -1, 0, 1, 2, 3, 6, 10, 30, 100, 300, 1000, 3000, 10_000)
+_CROWDED = 5.5
+_FRAME = Frame(height=3.2, left=0.8, top=0.34)
 
 
 def write_monitor_report(state: MonitorState, path: str | os.PathLike[str]) -> None:
@@ -63,17 +64,20 @@ def _draw_errors(ax: Axes, state: MonitorState) -> None:
 
 def _draw_evidence(ax: Axes, state: MonitorState) -> None:
     line = -math.log10(state.watch.delta)
-    decades = np.array([0.0, *(batch.log_evidence for batch in state.batches)]) / math.log(10)
-    top = min(max(decades.max(), line) + 0.5, line + _DECADES_ABOVE)
-    numbers, beyond = np.arange(len(decades)), decades > top
-    few = len(decades) <= _MOST_DOTS + 1
-    ax.plot(numbers, decades, "o-" if few else "-", color=ink.BLUE, markersize=4)
-    ax.plot(numbers[beyond], [top] * beyond.sum(), "^", color=ink.BLUE, ms=5, clip_on=False)
-    ax.set_ylim(math.floor(decades.min() - 0.2), top)
-    ink.round_ticks(ax.yaxis, 7, whole=True)
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda power, _: _power_of_ten(round(power))))
+    powers = np.array([0.0, *(batch.log_evidence for batch in state.batches)]) / math.log(10)
+    style = "o-" if len(state.batches) <= _MOST_DOTS else "-"
+    ax.plot(_height(powers), style, color=ink.BLUE, markersize=4, clip_on=False)
+    low, high = _height(math.floor(powers.min() - 0.2)), _height(max(powers.max(), line)) + 0.2
+    ticks = _POWERS if high - low < _CROWDED else _POWERS[1::2]
+    ax.set_yticks(_height(ticks), [_power_of_ten(power) for power in ticks])
+    ax.set_ylim(low, high)
     words = f"line: {status.spell_evidence(line * math.log(10))}"
-    _finish(ax, state, line, words, "Evidence")
+    _finish(ax, state, _height(line), words, "Evidence")
+
+
+def _height(powers: ArrayLike) -> Any:
+    """Evidence soon dwarfs its line, so the further powers of ten are squeezed together."""
+    return np.arcsinh(np.divide(powers, 3))
 
 
 def _power_of_ten(power: int) -> str:
