@@ -11,3 +11,10 @@ def instruction_set(request):
     use_instruction_set(request.param)
     yield request.param
     use_instruction_set(best_instruction_set())
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    """Files that are read for scoring come in batches of about 100 rows."""
+    for name in ("reading.ROWS_IN_A_BATCH", "frames.ROWS_IN_A_BATCH", "delimited._CELLS_AT_ONCE"):
+        monkeypatch.setattr(f"certboost._tables.{name}", 100)

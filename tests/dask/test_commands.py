@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+from decimal import Decimal
 
 import dask.dataframe as dd
 import numpy as np
@@ -161,3 +162,16 @@ def test_rows_that_have_the_models_column_of_groups_are_refused(folder, loans, s
     result = run("certify m.json --data new --workers 1")
     assert f"'{spelling}' as its groups" in result.stderr
     assert (result.exit_code, "Starting" in result.stderr) == (1, False)
+
+
+@pytest.mark.parametrize("in_the_files", [False, True])
+def test_kept_columns_and_folder_names_come_back_as_they_were(on, folder, loans, in_the_files):
+    run(f"fit train.parquet --target repaid -o m.json {TREES}")
+    price = Decimal("100000000000000001.25")
+    for code in ("007", "12"):
+        (part := folder / "coded" / f"code={code}" / "year=2024").mkdir(parents=True)
+        rows = loans[3:4].assign(price=price, **({"code": code} if in_the_files else {}))
+        rows.to_parquet(part / "0.parquet", index=True)
+    result = run(f"predict m.json coded --keep code,year,price --json {on}")
+    found = [list(row.values())[:3] for row in json.loads(result.stdout, parse_float=Decimal)]
+    assert found == [["007", 2024, price], ["12", 2024, price]]

@@ -13,7 +13,7 @@ from certboost._tables.top import TOP_ROWS, count_expected, has_numbers
 
 # Of two that fit equally the earlier wins: 1,5;2,5 is two numbers.
 _SEPARATORS = "\t;|, "
-_SAMPLE_LINES = 200
+_SAMPLE_LINES = 150
 _SAMPLE_CHARACTERS = 200_000
 
 
@@ -57,11 +57,13 @@ def find_dialect(text: Text, request: Request) -> Dialect:
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
-    sample, size = [], 0
-    for line in islice(filter(str.strip, lines), _SAMPLE_LINES):
+    """The first lines, and if need be enough more to close a quotation."""
+    sample, size, n_quotes = [], 0, 0
+    for line in islice(filter(str.strip, lines), 2 * _SAMPLE_LINES):
         sample.append(line.rstrip(" \r\n") + "\n")
-        size += len(line)
-        if size > _SAMPLE_CHARACTERS and len(sample) > 2:
+        size, n_quotes = size + len(line), n_quotes + line.count('"')
+        is_enough = len(sample) >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and len(sample) > 2)
+        if is_enough and n_quotes % 2 == 0:
             break
     return sample
 
@@ -84,15 +86,11 @@ def _merit(dialect: Dialect, sample: list[str], request: Request) -> tuple[float
         n_named,
         bool(is_table),
         dialect.separator != " ",
-        (n_regular - sum(_is_split_in_quotes(row) for row in rows)) / len(rows),
+        n_regular / len(rows),
+        _count_faults(sample, dialect) == 0,
         request.count_known(cells),
         dialect.quote == "'" and _quotes_all_text(dialect, sample),
     )
-
-
-def _is_split_in_quotes(row: list[str]) -> bool:
-    """Whether one cell opens a quotation that a later one closes."""
-    return sum(cell.count('"') % 2 for cell in row) > 1
 
 
 def _quotes_all_text(dialect: Dialect, sample: list[str]) -> bool:
@@ -106,13 +104,14 @@ def _needs_backslashes(text: Text, standard: Dialect) -> bool:
     signs = "\\" + standard.quote, "\\" + standard.separator, "\\\n", "\\\r"
     if not text.has_backslashes or not any(s in line for line in text.lines() for s in signs):
         return False
-    n_faults = _count_faults(text, standard)
-    return n_faults > 0 and _count_faults(text, replace(standard, backslashes=True)) < n_faults
+    n_faults = _count_faults(text.lines(), standard)
+    escaped = replace(standard, backslashes=True)
+    return n_faults > 0 and _count_faults(text.lines(), escaped) < n_faults
 
 
-def _count_faults(text: Text, dialect: Dialect) -> int:
+def _count_faults(lines: Iterable[str], dialect: Dialect) -> int:
     """The rows that are badly quoted, or of an unusual width."""
-    rows, n_misquoted = dialect.rows(text.lines(), strict=True), 0
+    rows, n_misquoted = dialect.rows(lines, strict=True), 0
     widths: Counter[int] = Counter()
     while True:
         try:

@@ -79,7 +79,7 @@ def _column_types(text: Text, request: Request) -> dict[str, type[pl.DataType]]:
     if request.schema is not None and request.schema.named:
         names = request.schema.names
         absent = [name for name, at in zip(names, match(names, [*types]), strict=True) if at < 0]
-        if 0 < len(absent) < len(names):
+        if absent and (len(absent) < len(names) or not types):
             request.notes.append(f"No line has {listing(absent)}, which is read as missing.")
             types |= dict.fromkeys(absent, pl.String)
     return types

@@ -143,7 +143,7 @@ def _refuse_second_header(grid: Grid, rows: Ints, header: list[str], request: Re
         rows = rows[grid.column(j, rows).eq_missing(header[j]).to_numpy()]
         if not len(rows):
             return
-    if request.count_known(header) < len(header):
+    if len(header) > 1 and request.count_known(header) < len(header):
         raise InputError(
             f"There is a second header in {grid.place(rows[0])}, so the file holds more than one "
             "table. Delete that header and any title above it, or save each table to its own file."
