@@ -108,6 +108,7 @@ UNREADABLE = da.map_blocks(lambda: 1 / 0, chunks=((4,), (2,)), meta=np.empty((0,
     ("settings", "X", "message"),
     [
         ({"n_iter_no_change": 5}, UNREADABLE, "n_iter_no_change is not supported on a cluster"),
+        ({"algorithm": "lp"}, UNREADABLE, "'lp' is not supported on a cluster"),
         ({"warm_start": True}, UNREADABLE, "warm_start is not supported.*checkpoint"),
         ({"algorithm": "best"}, UNREADABLE, "algorithm is 'best'"),
         ({"checkpoint": "no/such/folder.json"}, UNREADABLE, "Cannot write"),

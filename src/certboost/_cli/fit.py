@@ -33,6 +33,7 @@ class Learner:
     depth: int | None = None
     learning_rate: float | None = None
     row_sketch: bool = True
+    nu: float | None = None
 
     def untuned(self) -> "Learner":
         """Textbook AdaBoost, wherever a setting is not fixed."""
@@ -43,11 +44,14 @@ class Learner:
         from certboost import BoostClassifier, BoostClassifierCV
 
         common: dict[str, Any] = {"row_sketch": self.row_sketch, "random_state": seed, **shape}
-        if self.algorithm and self.rounds and self.depth:
+        # LPBoost has no rounds to tune.
+        fixed = self.untuned() if self.algorithm == "lp" or self.nu is not None else self
+        if fixed.algorithm and fixed.rounds and fixed.depth:
             return BoostClassifier(
-                algorithm=self.algorithm,
-                n_estimators=self.rounds,
-                max_depth=self.depth,
+                algorithm=fixed.algorithm,
+                nu=self.nu,
+                n_estimators=fixed.rounds,
+                max_depth=fixed.depth,
                 learning_rate=1.0 if self.learning_rate is None else self.learning_rate,
                 **common,
             )
@@ -93,7 +97,7 @@ def _only(value: Any) -> Sequence[Any]:
 @click.option("--group", metavar="COL", help="The column that ties rows to a patient or customer.")
 @click.option(
     "--algorithm",
-    type=click.Choice(["discrete", "real", "gentle", "logit", "arc-gv"]),
+    type=click.Choice(["discrete", "real", "gentle", "logit", "arc-gv", "lp"]),
     help="Fix the boosting rule.",
 )
 @click.option(
@@ -102,6 +106,7 @@ def _only(value: Any) -> Sequence[Any]:
 @click.option(
     "--depth", type=click.IntRange(1, MAX_DEPTH), metavar="N", help="Fix the depth; 1 gives stumps."
 )
+@click.option("--nu", type=float, help="For lp: the share of rows that may fall below the margin.")
 @click.option("--learning-rate", type=float, help="Fix the shrinkage.")
 @click.option(
     "--row-sketch/--no-row-sketch",

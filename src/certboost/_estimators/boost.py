@@ -13,9 +13,11 @@ from certboost._base.limits import MAX_DEPTH, MAX_ROUNDS
 from certboost._base.threads import Threads
 from certboost._estimators import options
 from certboost._estimators.boosted import BoostedModel
+from certboost._estimators.lp_options import check_lp_options
 from certboost._model import History, Model
 from certboost._model.ensemble import Ensemble, join
 from certboost._model.sketch import sketch_rows, widen_sketch
+from certboost._training.lp import maximise_margin
 from certboost._training.problem import Problem
 from certboost._training.settings import Settings, check_whole
 from certboost._training.stopping import Validation, advance_while_improving, set_aside
@@ -26,11 +28,14 @@ class BoostClassifier(BoostedModel):
 
     Parameters
     ----------
-    algorithm : {"discrete", "real", "gentle", "logit", "arc-gv"}
+    algorithm : {"discrete", "real", "gentle", "logit", "arc-gv", "lp"}
         With more than two classes, ``"discrete"`` is SAMME, and the real-valued rules grow a tree
-        for each class in each round. ``"arc-gv"`` needs two classes.
+        for each class in each round. ``"arc-gv"`` and ``"lp"`` (LPBoost) need two classes.
+    nu : float or None
+        For ``"lp"``, the share of rows that may fall below the margin: 0 is a hard margin. None
+        picks one that suits the noise in the rows, which `stop_reason_` names.
     n_estimators : int
-        The most rounds to run.
+        The most rounds to run, or for ``"lp"`` the most voters to keep.
     learning_rate : float
         Multiplies each step. Above 0 and below 2.
     max_depth : int or None
@@ -97,10 +102,13 @@ class BoostClassifier(BoostedModel):
     ['yes', 'no']
     """
 
+    nu: float | None = None  # For pickles from before it existed.
+
     def __init__(
         self,
         *,
         algorithm: str = "discrete",
+        nu: float | None = None,
         n_estimators: int = 200,
         learning_rate: float = 1.0,
         max_depth: int | None = 1,
@@ -123,6 +131,7 @@ class BoostClassifier(BoostedModel):
         verbose: bool = False,
     ) -> None:
         self.algorithm = algorithm
+        self.nu = nu
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
         self.max_depth = max_depth
@@ -170,6 +179,8 @@ class BoostClassifier(BoostedModel):
         self, problem: Problem, settings: Settings, before: Model | None
     ) -> tuple[Ensemble, History]:
         """The new rounds alone."""
+        if self.algorithm == "lp":
+            return maximise_margin(problem, settings, self.nu)
         so_far, rows = before.ensemble if before else None, None
         n_rounds = settings.n_rounds - (so_far.n_rounds if so_far else 0)
         if self.n_iter_no_change:
@@ -186,6 +197,7 @@ class BoostClassifier(BoostedModel):
             return run.advance(n_rounds), run.history
 
     def _settings(self) -> Settings:
+        check_lp_options(self, BoostClassifier)
         if self.n_iter_no_change is not None:
             check_whole("n_iter_no_change", self.n_iter_no_change, 1, MAX_ROUNDS)
             share: Any = self.validation_fraction

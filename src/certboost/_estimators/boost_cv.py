@@ -166,6 +166,11 @@ class BoostClassifierCV(BoostedModel):
             _listed("learning_rates", self.learning_rates),
             rounds,
         )
+        if "lp" in choices.algorithms:
+            raise InputError(
+                "algorithms cannot hold 'lp', which has no rounds to tune. Search over the nu of "
+                "BoostClassifier(algorithm='lp') with GridSearchCV."
+            )
         named = choices.algorithms or ("gentle",), choices.rates or (1.0,), choices.depths or (1,)
         for algorithm, rate, depth in product(*named):
             Settings(algorithm, 1 if _is_auto(self.n_estimators) else rounds, rate, depth)

@@ -49,4 +49,6 @@ RULES = {
     "gentle": StepRule(records.GINI, records.IDENTITY),
     "logit": StepRule(records.NEWTON, records.HALF, logistic=True),
     "arc-gv": StepRule(records.ERROR, records.SIGN, arc_gv_step, needs_margin=True),
+    # Its voters are found as AdaBoost's are, and `lp.py` weighs them.
+    "lp": StepRule(records.ERROR, records.SIGN, adaboost_step),
 }

@@ -91,10 +91,10 @@ class Settings:
         return self.max_bins or (None if self.depth == 1 else 255)
 
     def check_problem(self, n_classes: int) -> None:
-        if n_classes > 2 and self.algorithm == "arc-gv":
+        if n_classes > 2 and self.algorithm in ("arc-gv", "lp"):
             raise InputError(
-                f"algorithm='arc-gv' is defined for two classes, and there are {n_classes}. "
-                "Use 'discrete', 'real', 'gentle' or 'logit'."
+                f"algorithm={self.algorithm!r} is defined for two classes, and there are "
+                f"{n_classes}. Use 'discrete', 'real', 'gentle' or 'logit'."
             )
         if n_classes > 2 and any(self.directions or ()):
             raise InputError(

@@ -28,7 +28,7 @@ _UNSUPPORTED = {
     "warm_start": "Use checkpoint=, which goes on from the rounds so far.",
 }
 # A checkpoint may be continued to more rounds, and nothing in training is random.
-_FREE = ("n_estimators", "random_state")
+_FREE = ("n_estimators", "nu", "random_state")
 
 
 def check_method(method: str, groups: Any) -> None:
@@ -46,6 +46,8 @@ class Job:
     on_survey: Callable[[Partitions, Survey], None] | None = None
 
     def __post_init__(self) -> None:
+        if self.learner.algorithm == "lp":
+            raise InputError("algorithm='lp' is not supported on a cluster. Fit it on one machine.")
         for name, remedy in _UNSUPPORTED.items():
             if getattr(self.learner, name):
                 raise InputError(f"{name} is not supported on a cluster. {remedy}")

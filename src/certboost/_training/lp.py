@@ -1,0 +1,162 @@
+"""LPBoost: find voters by column generation, and weigh them for the largest soft margin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from certboost._base.arrays import Bools, Floats
+from certboost._base.errors import warn
+from certboost._base.progress import listening, report_progress
+from certboost._base.threads import Threads
+from certboost._model import History
+from certboost._model.ensemble import Ensemble, join
+from certboost._training.problem import Problem
+from certboost._training.settings import Settings
+from certboost._training.soft_margin import TOLERANCE, Solution, best_vote, soft_margin_turns
+
+_FIRST_ROUNDS = 200
+# The solver starts afresh each time, so it pays to bring it many voters at once.
+_ROUNDS_PER_SOLVE = 20
+# A voter is dropped after this many solutions in a row that give it no weight.
+_PATIENCE = 3
+# Rows of weight 0 would be left out, and so would not count towards a leaf's size.
+_FLOOR = 1e-12
+
+
+@dataclass(eq=False)
+class _Voter:
+    """A tree with leaves of ±1, the rows that it gets wrong, and the step that AdaBoost gave it."""
+
+    tree: Ensemble
+    wrong: Bools
+    step: float
+    n_idle: int = 0
+
+    def __post_init__(self) -> None:
+        self.key = np.packbits(self.wrong).tobytes()
+
+    def error(self, weights: Floats) -> float:
+        return float(weights @ self.wrong)
+
+
+class _Learner:
+    """The rows that take part, each one's share of their weight, and a way to find voters."""
+
+    def __init__(self, problem: Problem, settings: Settings, threads: Threads) -> None:
+        self._settings, self._threads = replace(settings, algorithm="discrete"), threads
+        rows = problem.weighted_rows
+        weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+        self.shares = weights / weights.sum()
+        if len(rows) < len(problem.y):
+            problem = replace(problem, X=problem.X[rows], y=problem.y[rows])
+        self._problem = problem
+
+    def trees(self, weights: Floats, n_rounds: int) -> Iterator[Ensemble]:
+        """AdaBoost's rounds from these weights. The first is the best learner under them."""
+        problem = replace(self._problem, weights=weights + _FLOOR / len(weights))
+        run = problem.binned(self._settings.bin_limit, self._threads, None).start(self._settings)
+        return (run.advance(1) for _ in range(n_rounds))
+
+    def voters(self, weights: Floats, n_rounds: int) -> list[_Voter]:
+        with listening(None):
+            return [self._voter(tree) for tree in self.trees(weights, n_rounds) if tree.n_rounds]
+
+    def _voter(self, tree: Ensemble) -> _Voter:
+        wrong = (tree.scores(self._problem.X)[:, 0] > 0) != self._problem.y
+        return _Voter(replace(tree, value=np.sign(tree.value)), wrong, float(tree.round_weights[0]))
+
+
+def maximise_margin(
+    problem: Problem, settings: Settings, nu: float | None
+) -> tuple[Ensemble, History]:
+    """A vote of at most `settings.n_rounds` voters, the heaviest first."""
+    with Threads(settings.n_jobs) as threads:
+        learner = _Learner(problem, settings, threads)
+        shares = learner.shares
+        first = learner.voters(shares, min(settings.n_rounds, _FIRST_ROUNDS))
+        if not first:
+            nothing = next(learner.trees(shares, 1))
+            return nothing, History((), (), "no learner was better than chance")
+        guess = np.zeros(len(shares))
+        for voter in first:
+            guess += np.where(voter.wrong, -voter.step, voter.step)
+        usable = _usable_nu(guess, first[0], shares)
+        nu = usable if nu is None else nu
+        voters, solution, is_best = _generate(learner, first, guess, nu, settings.n_rounds)
+    if solution.soft_margin <= TOLERANCE:
+        warn(
+            f"No vote {'' if is_best else 'that was found '}has a soft margin above 0 at "
+            f"nu={nu:g}, so this one may predict badly. Raise nu, for example to {usable:g}."
+        )
+    why = "no learner could raise" if is_best else "it takes over n_estimators voters to raise"
+    return _assemble(voters, solution, shares, f"{why} the soft margin at nu={nu:g}")
+
+
+def _usable_nu(margins: Floats, best_alone: _Voter, shares: Floats) -> float:
+    """A third of the way from where AdaBoost's soft margin turns positive to where a voter's does.
+
+    Below the first, the vote fits noise. Above the second, it tends to shrink to that one voter.
+    """
+    low, high = soft_margin_turns(margins, shares), 2 * best_alone.error(shares)
+    return min(float(f"{low + (high - low) / 3:.2g}"), 1.0)
+
+
+def _generate(
+    learner: _Learner, first: list[_Voter], guess: Floats, nu: float, most: int
+) -> tuple[list[_Voter], Solution, bool]:
+    """The voters, their best weights, and whether no other voter could improve on those."""
+    voters = _distinct(first)
+    solution = best_vote(np.array([voter.wrong for voter in voters]), learner.shares, nu, guess)
+    before = -np.inf
+    while True:
+        report_progress("Raising the soft margin", int(np.sum(solution.votes > 0)), most)
+        found = learner.voters(solution.row_weights, min(_ROUNDS_PER_SOLVE, most // 10 + 1))
+        new = _distinct(voters + found)[len(voters) :]
+        edges = [1 - 2 * voter.error(solution.row_weights) for voter in new]
+        if max(edges, default=-1.0) <= solution.soft_margin + TOLERANCE:
+            return voters, solution, True
+        for voter, vote in zip(voters, solution.votes, strict=True):
+            voter.n_idle = 0 if vote else voter.n_idle + 1
+        # Voters leave only after progress, so the search cannot go round in a circle.
+        stalled = solution.soft_margin <= before + TOLERANCE
+        pool = [voter for voter in voters if stalled or voter.n_idle <= _PATIENCE] + new
+        wrong = np.array([voter.wrong for voter in pool])
+        following = best_vote(wrong, learner.shares, nu, solution.margins)
+        if np.count_nonzero(following.votes) > most:
+            return voters, solution, False
+        voters, solution, before = pool, following, solution.soft_margin
+
+
+def _distinct(voters: list[_Voter]) -> list[_Voter]:
+    """The first of each set of voters that agree on every row."""
+    first: dict[bytes, _Voter] = {}
+    for voter in voters:
+        first.setdefault(voter.key, voter)
+    return list(first.values())
+
+
+def _assemble(
+    voters: list[_Voter], solution: Solution, shares: Floats, reason: str
+) -> tuple[Ensemble, History]:
+    steps = solution.votes * _scale(solution.margins, shares)
+    trees, errors, log_losses, margins = [], [], [], np.zeros(len(shares))
+    for at in np.argsort(-steps, kind="stable")[: np.count_nonzero(steps)]:
+        voter, step = voters[at], steps[at]
+        margins += np.where(voter.wrong, -step, step)
+        trees.append(replace(voter.tree, value=step * voter.tree.value))
+        errors.append(voter.error(solution.row_weights))
+        log_losses.append(float(scipy.special.logsumexp(-margins, b=shares)))
+    return join(trees), History(tuple(errors), tuple(log_losses), reason)
+
+
+def _scale(margins: Floats, shares: Floats) -> float:
+    """The factor that makes scores half log-odds. It changes no label and no margin."""
+
+    def loss(log_scale: float) -> float:
+        log_odds = 2 * np.exp(log_scale) * margins
+        # Allowing for one more error keeps a perfect vote's probabilities short of 1.
+        return float(shares @ (np.logaddexp(0, -log_odds) + log_odds / (len(margins) + 2)))
+
+    return float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-5, 8)).x))
