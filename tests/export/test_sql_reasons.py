@@ -27,6 +27,7 @@ def test_the_codes_are_the_features_that_predict_names(algorithm, run, tmp_path)
         names = [(text or "").split(" = ")[0].split(" is missing")[0] for text in sentences]
         assert found[column].fillna("").tolist() == names
     assert 0 < found["reason_4"].count() < found["reason_1"].count()
+    assert found["prediction"].tolist() == model.predict(X).tolist()
     other, event = model.predict_proba(X).T
     np.testing.assert_allclose(found["scaled_score"], 600 + 20 * np.log2(other / event / 50))
 

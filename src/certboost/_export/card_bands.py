@@ -11,7 +11,7 @@ from certboost._base.errors import InputError
 from certboost._model import Model
 from certboost._model.explain import StepFunction, date_text, last_instant
 from certboost._schema.notation import MICROSECONDS_A_DAY
-from certboost._schema.spelling import quote
+from certboost._schema.spelling import listing, quote
 
 _MOST_DAYS = 2**63 // MICROSECONDS_A_DAY
 
@@ -52,7 +52,9 @@ def bands_of(function: StepFunction, model: Model) -> Bands:
         of_level, points = np.where(listed, listed.cumsum() - 1, listed.sum()), points[listed]
         levels = [feature.levels[at] for at in np.flatnonzero(listed)]
         cells = [{"rule": f"x = {level}", "level": level} for level in levels]
-        cells.append({"rule": "missing or any other level"})
+        pooled = [feature.levels[at] for at in np.flatnonzero(~listed)]
+        examples = f", such as {listing(pooled)}" if pooled else ""
+        cells.append({"rule": f"missing or any other level{examples}"})
     else:
         ranges = pairwise([None, *_cuts(function), None])
         cells = [{"rule": _range_text(a, b), "above": a, "up_to": b} for a, b in ranges]

@@ -10,7 +10,7 @@ from certboost._base.errors import InputError, warn
 from certboost._certificate.certificate import Certificate
 from certboost._export.scaling import Scale
 from certboost._export.sql_inputs import read_columns
-from certboost._export.sql_reasons import reason_columns
+from certboost._export.sql_reasons import reason_codes
 from certboost._export.sql_scores import totals
 from certboost._export.sql_text import case, chain, double, literal, name, number
 from certboost._model import Model
@@ -39,8 +39,9 @@ class Request:
 def to_sql(model: Model, certificate: Certificate | None, request: Request, header: str) -> bytes:
     """Each line of `header` becomes a comment."""
     step, table, keep = common_step(model.ensemble), request.table, request.keep
-    parts, reasons = reason_columns(model, request.n_reasons)
-    results = _decisions(model, certificate, step) | reasons | _scores(model, step, request.scale)
+    reasons = reason_codes(model, request.n_reasons)
+    results = _decisions(model, certificate, step) | reasons.results
+    results |= _scores(model, step, request.scale)
     _check_names(model, list(results), keep)
     kept = [f"kept{at}" for at in range(len(keep))]
     copies = [f"source.{name(column)} AS {alias}" for column, alias in zip(keep, kept, strict=True)]
@@ -48,10 +49,14 @@ def to_sql(model: Model, certificate: Certificate | None, request: Request, head
     steps = {
         "cells": [*copies, *cells],
         "inputs": [*kept, "infinity", *inputs],
-        "totals": [*kept, *totals(model, step), *parts],
+        "totals": [*kept, *totals(model, step), *reasons.parts],
         **_choice(model, step),
+        **reasons.steps,
     }
-    if max(len(steps["inputs"]), len(keep) + len(parts) + len(results) + 4) > _SQLITE_COLUMNS:
+    if (
+        max(len(steps["inputs"]), len(keep) + 3 * len(reasons.parts) + len(results) + 4)
+        > _SQLITE_COLUMNS
+    ):
         message = f"The query needs more than the {_SQLITE_COLUMNS:,} columns that SQLite allows."
         warn(f"{message} Use DuckDB or ONNX.")
     source, clauses = ".".join(map(name, table.split("."))) + " AS source", []
@@ -115,8 +120,9 @@ def _boundary_steps(model: Model, step: float) -> int:
 
 
 def _odds(k: int, step: float) -> str:
-    exponent = f"{double(f's{k} - highest')} * {number(2 * step)}"
-    return case([(f"{exponent} < {_LEAST_EXPONENT}", "0")], f"exp({exponent})")
+    far_behind = max(math.floor(Fraction(_LEAST_EXPONENT) / Fraction(2 * step)), -(2**62))
+    odds = f"exp({double(f's{k} - highest')} * {number(2 * step)})"
+    return case([(f"s{k} - highest <= {far_behind}", "0")], odds)
 
 
 def _decisions(model: Model, certificate: Certificate | None, step: float) -> dict[str, str]:

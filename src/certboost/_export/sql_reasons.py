@@ -1,21 +1,54 @@
 """Reason codes in SQL: the features that `predict --reasons` names, in the same order."""
 
+from dataclasses import dataclass, field
+
 from certboost._base.checks import check_whole
 from certboost._base.errors import InputError
 from certboost._export.sql_scores import step_function
-from certboost._export.sql_text import literal
+from certboost._export.sql_text import case, chain, literal
 from certboost._model import Model
 from certboost._model.explain import step_functions
 
-# SQLite joins at most this many SELECTs.
-_MOST_FEATURES = 500
+# Every pair of features is compared: a subquery that sorted them would make DuckDB shuffle rows.
+_MOST_FEATURES = 200
 
 
-def reason_columns(model: Model, n_reasons: int | None) -> tuple[list[str], dict[str, str]]:
-    """The columns p<j>, each feature's part in the score, and the results that rank them."""
+@dataclass(frozen=True)
+class Reasons:
+    """Columns to compute beside the totals, `steps` that follow the prediction, and results."""
+
+    parts: list[str] = field(default_factory=list)
+    steps: dict[str, list[str]] = field(default_factory=dict)
+    results: dict[str, str] = field(default_factory=dict)
+
+
+def reason_codes(model: Model, n_reasons: int | None) -> Reasons:
     if n_reasons is None:
-        return [], {}
+        return Reasons()
     n_reasons = min(check_whole("reasons", n_reasons, 1), len(model.schema.features))
+    _check_model(model)
+    _, functions = step_functions(model)
+    used, names = [function.index for function in functions], model.schema.names
+    parts = [f"{step_function(f, 0, model.ensemble.unit)} AS part{f.index}" for f in functions]
+    steps = {
+        "pulls": ["*", *(f"part{j} * (2 * predicted - 1) AS pull{j}" for j in used)],
+        "ranks": ["*", *(f"{_rank(j, used)} AS rank{j}" for j in used)],
+    }
+    results = {
+        f"reason_{rank}": case([(f"rank{j} = {rank}", literal(names[j])) for j in used], "NULL")
+        for rank in range(1, n_reasons + 1)
+    }
+    return Reasons(parts, steps, results)
+
+
+def _rank(j: int, used: list[int]) -> str:
+    """A feature's place among those that pull towards the predicted class. Ties go to the first."""
+    ahead = [f"CAST(pull{i} {'>=' if i < j else '>'} pull{j} AS INTEGER)" for i in used if i != j]
+    # A pull of one unit may be the rounding of the feature's mean.
+    return case([(f"pull{j} > 1", chain(["1", *ahead], " + "))], "NULL")
+
+
+def _check_model(model: Model) -> None:
     ensemble = model.ensemble
     if not ensemble.only_stumps or ensemble.n_outputs > 1:
         raise InputError(
@@ -27,17 +60,3 @@ def reason_columns(model: Model, n_reasons: int | None) -> tuple[list[str], dict
             f"Reason codes in SQL rank at most {_MOST_FEATURES} features, and the model uses "
             f"{len(ensemble.used_features):,}. Use predict --reasons."
         )
-    _, functions = step_functions(model)
-    parts = [f"{step_function(f, 0, ensemble.unit)} AS p{f.index}" for f in functions]
-    pulls = "\n      UNION ALL ".join(
-        f"SELECT {f.index} AS place, {literal(f.feature.name)} AS feature, "
-        f"scored.p{f.index} * (2 * scored.predicted - 1) AS pull"
-        for f in functions
-    )
-    ranked = f"SELECT feature FROM (\n      {pulls}\n    ) AS pulls"
-    # A pull of one unit may be the rounding of a feature's mean.
-    ranked += " WHERE pull > 1 ORDER BY pull DESC, place"
-    return parts, {
-        f"reason_{rank + 1}": f"({ranked} LIMIT 1 OFFSET {rank})" if functions else "NULL"
-        for rank in range(n_reasons)
-    }
