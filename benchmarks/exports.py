@@ -12,7 +12,8 @@ import pandas as pd
 
 from benchmarks.datasets import TARGETS
 from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier
-from tests.export.runtimes import run_duckdb, run_onnx, run_sqlite
+from tests.export.postgresql import find_programs
+from tests.export.runtimes import DATABASES, run_onnx
 
 LEARNERS = {
     "200 stumps": {"algorithm": "discrete", "n_estimators": 200},
@@ -26,7 +27,9 @@ def differences(model, X, file, folder):
     model.export(folder / "model.sql", to="sql")
     query = (folder / "model.sql").read_text("utf-8")
     results = {"onnxruntime": run_onnx(folder / "model.onnx", X)}
-    for database, run in ("SQLite", run_sqlite), ("DuckDB", run_duckdb):
+    for database, run in DATABASES.items():
+        if database == "postgresql" and not find_programs():
+            continue
         for source, rows in ("typed", X), ("CSV", file):
             found = run(query, rows)
             results[f"{database} {source}"] = {**found, "scores": found.filter(regex="^score")}

@@ -28,7 +28,7 @@ _UNSUPPORTED = {
     "warm_start": "Use checkpoint=, which goes on from the rounds so far.",
 }
 # A checkpoint may be continued to more rounds, and nothing in training is random.
-_FREE = ("n_estimators", "nu", "random_state")
+_FREE = ("min_band_size", "n_estimators", "nu", "random_state")
 
 
 def check_method(method: str, groups: Any) -> None:
