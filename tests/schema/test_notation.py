@@ -79,7 +79,7 @@ def test_extra_missing_values():
     "cell",
     [
         *("2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "1/31/24", "31.01.2024"),
-        *("31-01-24", "31 Jan 2024", "31-JAN-24", "31JAN2024", "January 31, 2024"),
+        *("31.01.24", "31 Jan 2024", "31-JAN-24", "31JAN2024", "January 31, 2024"),
         *("Wed, 31st January 2024", "2024-01-31 00:00:00", "2024-01-31T01:30:00+01:30"),
         *("2024-01-30T19:00-0500", "1/31/2024 12:00 AM", "2024-01-31T00:00:00.000Z"),
     ],
@@ -98,8 +98,8 @@ def test_an_unclear_date_is_settled_by_its_column_or_by_the_option():
     march, april = days(2020, 3, 4), days(2020, 4, 3)
     with pytest.raises(InputError, match=r"'03/04/2020' could be day first .* --dates dmy"):
         read("date", ["01/01/2020", "03/04/2020"])
-    assert read("date", ["03/04/2020"], day_first=False)[0] == march
-    assert read("date", ["03/04/2020"], day_first=True)[0] == april
+    assert read("date", ["03/04/2020"], date_order="mdy")[0] == march
+    assert read("date", ["03/04/2020"], date_order="dmy")[0] == april
     assert read("date", ["03/04/2020", "12/31/2020"])[0] == march
     assert read("date", ["03/04/2020", "31/12/2020"])[0] == april
     assert read("date", ["03.04.2020"])[0] == april

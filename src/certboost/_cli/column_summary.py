@@ -40,7 +40,7 @@ def _describe(feature: Feature, table: TextTable) -> str:
     else:
         values = column.parse(feature.kind)[0]
         n_missing = int((values != values).sum())
-        details = [column.remark(feature.kind)]
+        details = [column.parsed(feature.kind).remark]
     detail = ", ".join(filter(None, [*details, f"{n_missing:,} missing" * bool(n_missing)]))
     return f"{_shown(feature.name)} ({detail})" if detail else _shown(feature.name)
 

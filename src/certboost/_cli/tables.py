@@ -13,7 +13,7 @@ import polars as pl
 from certboost._base.errors import InputError
 from certboost._cli.data import open_data, read_data
 from certboost._schema import Schema, TextTable
-from certboost._schema.notation import Notation
+from certboost._schema.notation import ORDERS, Notation
 from certboost._schema.spelling import match, quote
 from certboost._schema.targets import check_target, read_groups, split_labels
 from certboost._tables.frames import indexes_named
@@ -38,7 +38,7 @@ _READING_OPTIONS = (
         help="The decimal mark, where 1,234 is unclear.",
     ),
     click.option(
-        "--dates", type=click.Choice(["dmy", "mdy"]), help="The order, where 03/04/2020 is unclear."
+        "--dates", type=click.Choice(list(ORDERS)), help="The order, where 03/04/2020 is unclear."
     ),
     click.option("--separator", metavar="CHAR", help="One character, or tab or space."),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1251."),
@@ -85,7 +85,7 @@ def table_options(command: Command) -> Command:
         notation = Notation(
             tuple(mark.strip() for mark in take("missing")),
             _DECIMALS.get(take("decimal")),
-            None if dates is None else dates == "dmy",
+            dates,
         )
         layout = take("sheet"), not take("no_header"), take("skip_rows"), take("skip_footer")
         reading = Reading(*layout, separator, take("encoding"), notation)

@@ -52,7 +52,10 @@ class Model:
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of all that decides a prediction. It detects change; it is not a signature."""
+        """SHA-256 of all that decides a prediction. It detects change; it is not a signature.
+
+        The notation is left out, so that a table gives one hash however it was saved.
+        """
         features = [(f.name, f.kind, f.levels) for f in self.schema.features]
         shape = [self.ensemble.n_outputs, self.ensemble.trees_per_round]
         digest = hashlib.sha256(msgspec.json.encode([features, self.schema.classes, shape]))
@@ -60,6 +63,8 @@ class Model:
             array = getattr(self.ensemble, name)
             digest.update(len(array).to_bytes(8, "little"))
             digest.update(array.astype(array.dtype.newbyteorder("<")).tobytes())
+        if self.schema.missing and self.schema.version >= 2:
+            digest.update(msgspec.json.encode(sorted(self.schema.missing)))
         if self.threshold is not None:
             digest.update(f"{self.threshold.positive} {self.threshold.score.hex()}".encode())
         return digest.hexdigest()

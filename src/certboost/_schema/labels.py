@@ -10,7 +10,7 @@ import numpy as np
 from certboost._base.arrays import Ints
 from certboost._base.errors import CertboostWarning, InputError
 from certboost._base.limits import MAX_CLASSES, check_limit
-from certboost._schema.cells import is_missing
+from certboost._schema.cells import is_missing, unmasked
 from certboost._schema.rows import is_sparse
 from certboost._schema.spelling import listing, quote
 
@@ -22,7 +22,7 @@ def as_labels(y: Any) -> Any:
     if is_sparse(y):
         raise InputError("y is a sparse matrix. Pass one label for each row, as a 1d array.")
     # NumPy would turn the None or NaN in a list of words into a word.
-    labels = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(y)
+    labels = np.array(y, dtype=object) if isinstance(y, list | tuple) else np.asarray(unmasked(y))
     if labels.ndim == 2 and labels.shape[1] == 1:
         exceptions = sys.modules.get("sklearn.exceptions")
         warnings.warn(
@@ -96,6 +96,7 @@ def _from_objects(labels: Any, from_list: bool) -> Any:
 def _refuse_missing(missing: Any) -> None:
     if missing.any():
         raise InputError(
-            f"y has no label (NaN or None) in {missing.sum():,} of {len(missing):,} rows, first in "
-            f"row {missing.argmax()} (counted from 0). Label those rows, or leave them out."
+            f"y has no label (NaN, None or masked) in {missing.sum():,} of {len(missing):,} "
+            f"rows, first in row {missing.argmax()} (counted from 0). Label those rows, or leave "
+            "them out."
         )

@@ -13,10 +13,14 @@ from certboost._schema import identifiers
 from certboost._schema.cells import Coded
 from certboost._schema.column import Column
 from certboost._schema.labels import as_labels, learn_classes
+from certboost._schema.notation import VERSION
 from certboost._schema.rows import Source, is_sparse, open_source
-from certboost._schema.schema import VERSION, Feature, Kind, Schema
+from certboost._schema.schema import Feature, Kind, Schema
 from certboost._schema.spelling import find_name, listing, quote
 from certboost._schema.text_table import TextTable
+
+# A feature, and the way in which its cells were written.
+_Learned = tuple[Feature, str | None]
 
 _FEW_VALUES = 20
 # What every number and every date has. A column with no such cell need not be parsed.
@@ -36,7 +40,8 @@ def learn_schema(X: Any, y: Any, *, categorical: Any = "from_dtype", classes: An
     found = learn_classes(labels if classes is None else as_labels(classes), target)
     dtype = "str" if found.dtype.kind == "U" else found.dtype.name
     named = source.names is not None
-    schema = Schema((), tuple(found.tolist()), named, target, dtype, version=VERSION)
+    schema = Schema((), tuple(found.tolist()), named, target, dtype)
+    schema = replace(schema, version=VERSION, numbered=source.numbered)
     names = source.names or [f"x{j}" for j in range(source.shape[1])]
     chosen = _chosen_categories(categorical, source)
     if source.matrix is not None and not chosen:
@@ -51,7 +56,12 @@ def learn_schema(X: Any, y: Any, *, categorical: Any = "from_dtype", classes: An
     )
     if isinstance(X, TextTable):
         return _learn_file(schema, X, list(marked))
-    return replace(schema, features=tuple(map(_learn_frame_column, marked)))
+    return _with_features(schema, list(map(_learn_frame_column, marked)))
+
+
+def _with_features(schema: Schema, learned: list[_Learned]) -> Schema:
+    notation = tuple((feature.name, way) for feature, way in learned if way)
+    return replace(schema, features=tuple(feature for feature, _ in learned), notation=notation)
 
 
 def _check_shape(source: Source, n_labels: int) -> None:
@@ -89,7 +99,7 @@ def _chosen_categories(categorical: Any, source: Source) -> set[int]:
     )
 
 
-def _likely_kind(column: Column) -> Kind:
+def likely_kind(column: Column) -> Kind:
     """What most of the cells are. A few strays do not make a column of numbers a category."""
     if column.categorical:
         return "category"
@@ -103,7 +113,7 @@ def _likely_kind(column: Column) -> Kind:
         if len(read) > stray.sum() or not stray.any():
             return kind
         # Many different numbers beside one common word, such as "unknown", are numbers too.
-        if len(np.unique(read)) > _FEW_VALUES * column.cells[column.rows].filter(stray).n_unique():
+        if len(np.unique(read)) > _FEW_VALUES * len(np.unique(column.spellings[1][stray])):
             return kind
     words = {str(word).lower() for word in column.distinct()[0]}
     return "number" if words and words <= {"true", "false"} else "category"
@@ -117,24 +127,24 @@ def _some_then_all(column: Column) -> Iterator[str]:
     yield from map(str, column.distinct()[0])
 
 
-def _feature(column: Column, kind: Kind, how_to_overrule: str) -> Feature:
+def _feature(column: Column, kind: Kind, how_to_overrule: str) -> _Learned:
     if kind != "category":
         remedy = (
             f"The column is mostly {kind}s. Correct the cell, or {column.how_to_mark_missing}; "
             f"{how_to_overrule}."
         )
         column.read(kind, remedy)
-        return Feature(column.name, kind)
+        return Feature(column.name, kind), column.way(kind)
     levels = column.levels()
     remedy = "Merge its rare levels, or leave it out."
     check_limit(len(levels), MAX_LEVELS, f"levels in column {quote(column.name)}", remedy)
     # A category needs a level. No cell has the empty one, which is a missing value.
-    return Feature(column.name, "category", levels or ("",))
+    return Feature(column.name, "category", levels or ("",)), None
 
 
-def _learn_frame_column(column: Column) -> Feature:
+def _learn_frame_column(column: Column) -> _Learned:
     """A frame's columns are the user's own choice, so none is left out."""
-    kind, name = _likely_kind(column), quote(column.name)
+    kind, name = likely_kind(column), quote(column.name)
     if column.holds == "text" and not column.categorical:
         if kind == "category" and (reason := identifiers.unique_text(column)):
             column.warn(f"Column {name} looks like {reason}. The model will do better without it.")
@@ -149,7 +159,7 @@ def _learn_frame_column(column: Column) -> Feature:
 def _learn_file(schema: Schema, table: TextTable, columns: list[Column]) -> Schema:
     features, left_out = [], []
     for column in columns:
-        kind = _likely_kind(column)
+        kind = likely_kind(column)
         wanted = column.categorical or column.name in table.use
         if not wanted and (reason := _reason_to_leave_out(column, kind, table)):
             left_out.append((column.name, reason))
@@ -159,12 +169,21 @@ def _learn_file(schema: Schema, table: TextTable, columns: list[Column]) -> Sche
         reasons = listing([f"{quote(name)} {why}" for name, why in left_out], quoted=False)
         raise InputError(f"No column is left to learn from: {reasons}. Keep one with --use.")
     return replace(
-        schema,
-        features=tuple(features),
+        _with_features(schema, _sharing_commas(features, table)),
         columns=tuple(table.cells),
         left_out=tuple(left_out),
         missing=table.notation.missing,
     )
+
+
+def _sharing_commas(learned: list[_Learned], table: TextTable) -> list[_Learned]:
+    """In a file whose only decimal mark is the comma, that holds for its whole numbers too."""
+    if {way for _, way in learned} & {".", ","} != {","}:
+        return learned
+    return [
+        (f, "," if f.kind == "number" and table.column(f.name).holds == "text" else way)
+        for f, way in learned
+    ]
 
 
 def _reason_to_leave_out(column: Column, kind: Kind, table: TextTable) -> str | None:

@@ -20,12 +20,17 @@ _CELLS_AT_ONCE = 2**17
 
 @dataclass(frozen=True)
 class Source:
-    """X, checked. `matrix` is set if X is sparse or holds only plain numbers."""
+    """X, checked. `matrix` is set if X is sparse or holds only plain numbers.
+
+    A pandas frame is `numbered` if no column has text for a name. Then it has `names` only if they
+    are other than 0, 1, 2 and so on.
+    """
 
     shape: tuple[int, int]
     names: tuple[str, ...] | None
     column: Callable[[int], Column]
     matrix: Any = None
+    numbered: bool = False
 
 
 def is_sparse(X: Any) -> bool:
@@ -56,7 +61,7 @@ def take_rows(X: Any, rows: Any) -> Any:
     if isinstance(X, list | tuple):
         return [X[row] for row in rows]
     if is_instance(X, "polars", "DataFrame") or is_instance(X, "polars", "Series"):
-        return X[rows]
+        return _take_polars(X, rows)
     return np.asanyarray(X)[rows]
 
 
@@ -110,6 +115,11 @@ def as_matrix(numbers: Any, name_of: Callable[[int], str]) -> Matrix:
     return X
 
 
+def _take_polars(X: Any, rows: Any) -> Any:
+    """A frame's own indexing hangs in a forked process, and a series's does not."""
+    return type(X)([series[rows] for series in X]) if hasattr(X, "columns") else X[rows]
+
+
 def _eager(X: Any) -> Any:
     """Frames of other libraries, such as Arrow tables, become polars frames."""
     if is_instance(X, "polars", "LazyFrame"):
@@ -124,20 +134,29 @@ def _eager(X: Any) -> Any:
 
 
 def _as_array(X: Any) -> Any:
-    if isinstance(X, np.ma.MaskedArray):
-        return np.ma.filled(X.astype(float if X.dtype.kind in "biuf" else object), np.nan)
+    is_list = isinstance(X, list | tuple)
     try:
-        array = np.asarray(X)
+        has_masks = is_list and any(isinstance(row, np.ma.MaskedArray) for row in X)
+        array = np.asarray(cells.unmasked(np.ma.array(X) if has_masks else X))
     except ValueError:
         raise InputError("The rows of X differ in length. Give each row every column.") from None
-    # NumPy turns a list of words and numbers into words.
-    return np.array(X, dtype=object) if isinstance(X, list) and array.dtype.kind == "U" else array
+    # NumPy turns words and numbers into words, and long codes and fractions into floats.
+    kind = array.dtype.kind if is_list and not has_masks else ""
+    is_changed = kind == "U" or (kind == "f" and cells.has_long_codes(array))
+    return np.array(X, dtype=object) if is_changed else array
+
+
+def positions(width: int) -> tuple[str, ...]:
+    """The names that pandas gives to columns that have none."""
+    return tuple(map(str, range(width)))
 
 
 def _pandas_source(frame: Any) -> Source:
-    named = any(isinstance(name, str) for name in frame.columns)
-    names = tuple(map(str, frame.columns)) if named else None
-    if names and len(set(names)) < len(names):
+    labels = tuple(map(str, frame.columns))
+    numbered = not any(isinstance(name, str) for name in frame.columns)
+    repeats = len(set(labels)) < len(labels)
+    names = None if numbered and (repeats or labels == positions(len(labels))) else labels
+    if names and repeats:
         twice = [name for name, count in Counter(names).items() if count > 1]
         raise InputError(f"More than one column is named {listing(twice)}. Rename them.")
 
@@ -146,7 +165,7 @@ def _pandas_source(frame: Any) -> Source:
         return Column(name, cells.from_pandas(series, name), series.dtype.name == "category")
 
     plain = all(isinstance(d, np.dtype) and d.kind in "iuf" for d in set(frame.dtypes))
-    return Source(frame.shape, names, column, frame if plain else None)
+    return Source(frame.shape, names, column, frame if plain else None, numbered)
 
 
 def _polars_source(frame: Any) -> Source:

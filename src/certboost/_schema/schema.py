@@ -12,14 +12,13 @@ from certboost._base.errors import InputError, warn
 from certboost._schema import spelling
 from certboost._schema.column import Column
 from certboost._schema.labels import as_labels, distinct_labels
-from certboost._schema.rows import Source, as_matrix, is_sparse, open_source
+from certboost._schema.notation import DURATION
+from certboost._schema.rows import Source, as_matrix, is_sparse, open_source, positions
 from certboost._schema.spelling import Value, listing
 from certboost._schema.text_table import TextTable
+from certboost._schema.whole_file import WholeFile
 
 Kind = Literal["number", "category", "date"]
-
-# The rules by which new models read their cells, and the format of the files that hold them.
-VERSION = 2
 
 _LABEL_DTYPES = {"bool", "str", "object", "float16", "float32", "float64"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
@@ -41,6 +40,7 @@ class Feature:
 @dataclass(frozen=True)
 class Schema:
     """If the rows had no column names, `named` is False and the features are x0, x1, ...
+    They were `numbered` if they were a pandas frame in which no column had text for a name.
 
     A model trained on a file also records all the file's `columns`, those that were `left_out`
     with the reason for each, and the extra spellings of a `missing` value.
@@ -59,6 +59,7 @@ class Schema:
     missing: tuple[str, ...] = ()
     notation: tuple[tuple[str, str], ...] = ()
     version: int = 1
+    numbered: bool = False
 
     def __post_init__(self) -> None:
         if self.label_dtype is not None and self.label_dtype not in _LABEL_DTYPES:
@@ -87,24 +88,24 @@ class Schema:
 
     def encode(self, X: Any) -> Matrix:
         source = open_source(X)
-        in_order = source.shape[1] == len(self.features) and source.names in (None, self.names)
-        if source.matrix is not None and self._only_numbers and in_order:
+        if source.matrix is not None and self._only_numbers and self._is_in_order(source):
             return as_matrix(source.matrix, self.names.__getitem__)
-        columns = self._columns(source, X)
+        columns, table = self._columns(source, X), WholeFile(self, lambda: [X])
         encoded = np.empty((source.shape[0], len(self.features)))
         for j, (feature, column) in enumerate(columns):
             if feature.kind == "category":
                 floats = np.append(np.arange(len(feature.levels)), [np.nan, np.nan])
                 encoded[:, j] = floats.take(column.codes(feature.levels))
             else:
-                encoded[:, j] = column.read(feature.kind)
+                settle = column.origin.settle or table.settle
+                encoded[:, j] = settle(column, feature.kind).read(feature.kind)
         return encoded
 
     def unseen(self, X: Any) -> Ints:
         """For each feature, the number of rows whose level the training rows did not have."""
         counts = np.zeros(len(self.features), dtype=np.int64)
         if self.n_levels.any():
-            for j, (feature, column) in enumerate(self._columns(open_source(X), X)):
+            for j, (feature, column) in enumerate(self.find_columns(X)):
                 if feature.kind == "category":
                     counts[j] = np.count_nonzero(column.codes(feature.levels) == -2)
         return counts
@@ -113,7 +114,7 @@ class Schema:
         """Each label's place in `classes`. Any other label is an error, or -1 if not `strict`."""
         found, which = distinct_labels(as_labels(y))
         values = found.tolist()
-        places = spelling.match(values, self.classes)
+        places = spelling.match_labels(values, self.classes)
         unknown = [value for value, place in zip(values, places, strict=True) if place < 0]
         if unknown and strict:
             hint = spelling.nearest(str(unknown[0]), map(str, self.classes), at_most=1)
@@ -127,21 +128,46 @@ class Schema:
         codes: Ints = np.array(places, dtype=np.int64)[which]
         return codes
 
+    def find_columns(self, X: Any) -> Iterator[tuple[Feature, Column]]:
+        """Each feature with its column of X, which knows what the model learned of it."""
+        return self._columns(open_source(X), X)
+
     def _columns(self, source: Source, X: Any) -> Iterator[tuple[Feature, Column]]:
         places = self._places(source, isinstance(X, TextTable))
         if is_sparse(source.matrix):
             raise InputError("This model has categories or dates, so its rows cannot be sparse.")
+        learned = dict(self.notation)
         for feature, place in zip(self.features, places, strict=True):
             column = source.column(place)
-            if not set(self.missing) <= set(column.notation.missing):
-                missing = (*column.notation.missing, *self.missing)
-                column = replace(column, notation=replace(column.notation, missing=missing))
-            yield feature, column
+            missing = tuple(dict.fromkeys([*column.notation.missing, *self.missing]))
+            way = None if (way := learned.get(feature.name)) == DURATION else way
+            notation = replace(column.notation, missing=missing, learned=way, version=self.version)
+            yield feature, replace(column, notation=notation)
+
+    def _is_in_order(self, source: Source) -> bool:
+        if source.shape[1] != len(self.features):
+            return False
+        if source.numbered:
+            return self._places(source, from_file=False) == list(range(source.shape[1]))
+        return source.names in (None, self.names)
+
+    def _names_to_match(self, source: Source, from_file: bool) -> tuple[str, ...] | None:
+        """The source's names, in the model's terms, or None if its columns go by position."""
+        names, ours = source.names, set(self.names)
+        if not source.numbered:
+            return names if names and (self.named or (from_file and ours <= set(names))) else None
+        plain = positions(source.shape[1])
+        if not self.named:
+            is_reordered = self.numbered and names and set(names) == set(plain)
+            return tuple(f"x{name}" for name in names or ()) if is_reordered else None
+        if names is None:
+            return plain if ours <= set(plain) else None
+        return names if self.numbered or ours & set(names) else None
 
     def _places(self, source: Source, from_file: bool) -> list[int]:
         """Where each feature stands among the source's columns."""
-        names, width = source.names, source.shape[1]
-        if names is not None and (self.named or (from_file and set(self.names) <= set(names))):
+        names, width = self._names_to_match(source, from_file), source.shape[1]
+        if names is not None:
             places = spelling.match(self.names, names)
             # A column that is exactly one feature's is never loosely another's.
             ours = set(self.names)

@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from certboost._base.errors import InputError
@@ -38,7 +38,8 @@ def as_number(value: Value) -> int | float | None:
     return int(value) if abs(value) < 2**63 and value == int(value) else value
 
 
-def _loosely(value: Value) -> Value:
+def loosely(value: Value) -> Value:
+    """The same for all spellings of a word, and for all those of a number."""
     if not isinstance(value, str):
         return value
     text = " ".join(tidy(value).casefold().split())
@@ -46,24 +47,59 @@ def _loosely(value: Value) -> Value:
     return _TRUTH.get(text, text) if number is None else number
 
 
+def _closely(value: Value) -> Hashable:
+    """As `loosely`, except that a number keeps its spelling."""
+    text = number_spelling(value)
+    return loosely(value) if text is None else (text,)
+
+
+def number_spelling(value: Value) -> str | None:
+    """How a number is spelled, less a final .0; None for a word. 1.1 and 1.10 differ in this."""
+    if not isinstance(value, str):
+        return str(as_number(value))
+    return None if as_number(value) is None else re.sub(r"[.,]0$", "", value)
+
+
+def spelled_apart(values: Iterable[Value]) -> list[str]:
+    """The spellings of a number that `values` spell in several ways, such as 1.1 and 1.10."""
+    spellings = defaultdict(set)
+    for value in values:
+        if isinstance(value, str) and (number := as_number(value)) is not None:
+            spellings[number].add(str(number_spelling(value)))
+    return sorted(text for group in spellings.values() if len(group) > 1 for text in group)
+
+
 def match(values: Sequence[Value], known: Sequence[Value]) -> list[int]:
     """Each value's place in `known`, or -1: by exact spelling, else by a unique loose one."""
     exact = {value: place for place, value in enumerate(known)}
     places = [exact.get(value, -1) for value in values]
-    if -1 not in places:
-        return places
-    loose: dict[Value, int] = {}
-    for place, key in enumerate(map(_loosely, known)):
-        loose[key] = -1 if key in loose else place
-    pairs = zip(values, places, strict=True)
-    return [place if place >= 0 else loose.get(_loosely(value), -1) for value, place in pairs]
+    for key in loosely, _closely:
+        if -1 not in places:
+            break
+        loose: dict[Hashable, int] = {}
+        for place, word in enumerate(map(key, known)):
+            loose[word] = -1 if word in loose else place
+        if key is loosely or any(isinstance(word, tuple) for word in loose):
+            pairs = zip(values, places, strict=True)
+            places = [place if place >= 0 else loose.get(key(value), -1) for value, place in pairs]
+    return places
 
 
-def main_spellings(counts: Counter[str]) -> list[str]:
+def match_labels(labels: Sequence[Value], classes: Sequence[Value]) -> list[int]:
+    """As `match`, except that beside 1.1, 1.10 is another class and not its other spelling."""
+    apart = set(spelled_apart(labels))
+    places = match(labels, classes)
+    for at, (label, place) in enumerate(zip(labels, places, strict=True)):
+        if (text := number_spelling(label)) in apart and text != number_spelling(classes[place]):
+            places[at] = -1
+    return places
+
+
+def main_spellings(counts: Counter[str], alike: Callable[[str], Hashable] = _closely) -> list[str]:
     """The commonest spelling of each word, or every spelling if letter case may carry meaning."""
     groups = defaultdict(list)
     for text in sorted(counts):
-        groups[_loosely(text)].append(text)
+        groups[alike(text)].append(text)
     # Short codes such as a and A, or mW and MW, are often different things.
     for key, group in groups.items():
         if len(group) > 1 and isinstance(key, str) and len(key) < 3 and key not in ("no", "ok"):

@@ -12,8 +12,10 @@ from certboost._model import Model
 from certboost._model.ensemble import DTYPES, Ensemble
 from certboost._model.profile import Profile
 from certboost._schema import Schema
-from certboost._schema.schema import VERSION
+from certboost._schema.notation import DURATION, MARKS, ORDERS, POINTED_ORDERS, VERSION
 from certboost._storage.origin import Origin
+
+_WAYS = {"number": {*MARKS, DURATION}, "date": {*ORDERS, *POINTED_ORDERS.values()}}
 
 
 def require(condition: object, fault: str) -> None:
@@ -87,6 +89,11 @@ def _check_schema(schema: Schema) -> None:
         "the features are not valid",
     )
     require(1 <= schema.version <= VERSION, "the model's version is not valid")
+    kinds = {feature.name: feature.kind for feature in schema.features}
+    require(
+        all(way in _WAYS.get(kinds.get(name, ""), ()) for name, way in schema.notation),
+        "the notation is not valid",
+    )
 
 
 def _check_claims(certificate: Certificate) -> None:

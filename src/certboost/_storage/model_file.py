@@ -22,7 +22,7 @@ from certboost._model.ensemble import DTYPES, Ensemble
 from certboost._model.profile import Profile
 from certboost._model.sketch import RowSketch
 from certboost._schema import Schema
-from certboost._schema.schema import VERSION
+from certboost._schema.notation import VERSION
 from certboost._storage.model_checks import check_certificate, check_model, require
 from certboost._storage.origin import Origin
 

@@ -211,7 +211,9 @@ def _without_counters(schema: Schema, sample: TextTable, n_rows: int) -> Schema:
         return schema
     left_out = [(feature.name, "looks like a row ID") for feature in counters]
     features = tuple(feature for feature in schema.features if feature not in counters)
-    return replace(schema, features=features, left_out=(*schema.left_out, *left_out))
+    notation = tuple(pair for pair in schema.notation if pair[0] not in dict(left_out))
+    left_out = [*schema.left_out, *left_out]
+    return replace(schema, features=features, left_out=tuple(left_out), notation=notation)
 
 
 def _with_all_levels(schema: Schema, sample: Any, partitions: Partitions, draw: Draw) -> Schema:

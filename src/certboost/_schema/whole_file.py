@@ -1,0 +1,58 @@
+"""What all of a table shows of its notation, for a column or a batch that does not show its own."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from certboost._schema.column import Column
+from certboost._schema.text_table import TextTable
+
+if TYPE_CHECKING:
+    from certboost._schema.schema import Schema
+
+
+class WholeFile:
+    """Has a model read every batch of a table in the same way.
+
+    `batches` starts a pass over the table. That is done at most once, and only if some batch has a
+    cell that can be read in two ways and no cell that says which.
+    """
+
+    def __init__(self, schema: "Schema", batches: Callable[[], Iterable[Any]]) -> None:
+        self._schema, self._batches = schema, batches
+        self._so_far: dict[str, frozenset[str]] = {}
+        self._warned: set[str] = set()
+
+    def place(self, batch: TextTable) -> TextTable:
+        """The batch as a part of this file."""
+        origin = replace(batch.origin, settle=self.settle, warned=self._warned)
+        return replace(batch, origin=origin)
+
+    def settle(self, column: Column, kind: str) -> Column:
+        """The column of a feature, limited to the ways that the table leaves open."""
+        if column.holds != "text":
+            return column
+        column = column.limited_to(self._so_far.get(column.name), kind)
+        if column.parsed(kind).is_open:
+            column = column.limited_to(self._possible.get(column.name), kind)
+        self._so_far[column.name] = column.parsed(kind).ways
+        return column
+
+    @cached_property
+    def _possible(self) -> dict[str, frozenset[str]]:
+        """If one column has left the way that it was trained in, so have the others of that way."""
+        shown: dict[str, frozenset[str]] = {}
+        learned: dict[str, str | None] = {}
+        left: set[str] = set()
+        for batch in self._batches():
+            for feature, column in self._schema.find_columns(batch):
+                if feature.kind != "category" and column.holds == "text":
+                    ways = column.parsed(feature.kind).ways
+                    before = shown.get(column.name, ways)
+                    shown[column.name] = before & ways or before
+                    learned[column.name] = way = column.notation.learned_way
+                    # A number that learned no mark was plain, so a comma is new to it too.
+                    usual = way or ("." if feature.kind == "number" else None)
+                    left |= {usual} - ways if usual else set()
+        return {name: ways - (left & {learned[name]}) or ways for name, ways in shown.items()}
