@@ -18,6 +18,7 @@ from certboost._base.arrays import Floats, Ints
 from certboost._base.errors import InputError, Refused
 from certboost._model import Model
 from certboost._model.margins import class_scores, leads, raw_margins
+from certboost._schema.cells import unmasked
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +149,7 @@ def _describe_lead(formula: str, *, one_score: bool) -> str:
 
 
 def _one_column(predictions: Any) -> Any:
-    labels = np.asarray(predictions)
+    labels = np.asarray(unmasked(predictions))
     if labels.ndim == 0 or labels.size != len(labels):
         raise InputError(
             f"predict returned shape {labels.shape}, not one label for each row. Turn its output "

@@ -16,6 +16,7 @@ from certboost._certificate.certificate import Certificate
 from certboost._certificate.terms import Terms
 from certboost._certify.freshness import check_freshness
 from certboost._schema import as_labels, count_rows
+from certboost._schema.cells import unmasked
 from certboost._schema.labels import distinct_labels
 from certboost._schema.spelling import listing, match
 
@@ -128,7 +129,7 @@ class Columns:
         if isinstance(table, Columns):
             return table
         try:
-            values = np.asarray(table)
+            values = np.asarray(unmasked(table))
         except ValueError:
             raise InputError(f"The rows of {what} differ in length.") from None
         values = values[:, None] if values.ndim == 1 else values

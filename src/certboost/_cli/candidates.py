@@ -22,6 +22,7 @@ from certboost._sampling.independence import is_id_name, warn_of_dependence, war
 from certboost._schema import TextTable
 from certboost._schema.identifiers import is_named_as_id
 from certboost._schema.labels import distinct_labels
+from certboost._schema.predictions import read_predictions
 from certboost._schema.spelling import as_number, listing, match, quote
 from certboost._storage.model_file import SavedModel, read_model
 from certboost._tables.table import Reading
@@ -48,6 +49,8 @@ def read_models(
     # Each model adds its own marks for a missing value, which must not reach the others.
     shared = tuple(m for m in schemas[0].missing if all(m in s.missing for s in schemas))
     schema = replace(schemas[0], missing=shared)
+    classes = [label for schema in schemas for label in schema.classes]
+    reading = replace(reading, notation=reading.notation.with_classes(classes))
     rows = read_labelled(data, reading, schema, selection.target, selection.group)
     if rows.groups is not None:
         return models, rows, ()
@@ -64,7 +67,7 @@ def read_columns(
     rows = label_for_training(table, selection.target, Choices(), selection.group)
     names = _candidate_names(rows.X, selection.use)
     if as_labels:
-        values = [_predictions(rows.X, name, rows.y) for name in names]
+        values = [_predictions(rows, name) for name in names]
     else:
         values = [_scores(rows.X, name) for name in names]
     return Columns(np.column_stack(values), tuple(names)), rows
@@ -126,10 +129,10 @@ def _scores(table: TextTable, name: str) -> Any:
     return scores
 
 
-def _predictions(table: TextTable, name: str, labels: Any) -> Any:
-    values, which = table.column(name).distinct()
-    _refuse_blanks(table, name, which < 0)
-    return np.array([spelled_as_label(str(value), labels) for value in values], object)[which]
+def _predictions(rows: Labelled, name: str) -> Any:
+    labels, which = read_predictions(rows.X, name, rows.y, rows.tally)
+    _refuse_blanks(rows.X, name, which < 0)
+    return labels[which]
 
 
 def _refuse_blanks(table: TextTable, name: str, blank: Any) -> None:

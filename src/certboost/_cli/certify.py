@@ -168,7 +168,9 @@ def _run_models(job: _Job, paths: Sequence[str], data: str) -> Certificate | boo
 def _run_scores(
     job: _Job, path: str, pos_label: str | None, cutoff: float | None
 ) -> Certificate | bool:
-    columns, rows = read_columns(path, job.reading, job.selection, as_labels=False)
+    named = job.reading.notation.with_classes([] if pos_label is None else [pos_label])
+    reading = replace(job.reading, notation=named)
+    columns, rows = read_columns(path, reading, job.selection, as_labels=False)
     positive = None if pos_label is None else spelled_as_label(pos_label, rows.y)
     rule: dict[str, Any] = {"pos_label": positive, "cutoff": cutoff}
     if job.ledger is not None:

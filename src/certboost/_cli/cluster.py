@@ -232,7 +232,8 @@ def _view(reading: Reading, schemas: list[Schema], **fields: Any) -> "View":
     shared = [mark for mark in schemas[0].missing if all(mark in s.missing for s in schemas)]
     missing = tuple(dict.fromkeys([*reading.notation.missing, *shared]))
     use = frozenset(name for schema in schemas for name in schema.names)
-    return View(replace(reading.notation, missing=missing), use=use, **fields)
+    notation = reading.notation.with_classes(c for schema in schemas for c in schema.classes)
+    return View(replace(notation, missing=missing), use=use, **fields)
 
 
 @contextmanager

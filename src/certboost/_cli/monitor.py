@@ -4,7 +4,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import click
-import numpy as np
 
 from certboost._base.errors import InputError
 from certboost._cli.destination import check_destination
@@ -14,6 +13,7 @@ from certboost._monitoring.drift import drift_of, tell_drift
 from certboost._monitoring.monitor import Monitor
 from certboost._schema import TextTable
 from certboost._schema.identifiers import is_named_as_id
+from certboost._schema.predictions import read_predictions
 from certboost._schema.spelling import listing, match, quote
 from certboost._schema.targets import split_labels
 from certboost._storage.model_file import read_model
@@ -119,18 +119,17 @@ def _add_predictions(job: _Job, path: str, use: str | None, name: str | None) ->
     monitor = Monitor(job.limit, model=name, **job.watch)
     table = read_data(path, job.reading, [job.target])
     target = table.find(job.target, "--target")
-    rest, y = split_labels(table, target)
+    rest, y, tally = split_labels(table, target)
     column = _prediction_column(rest, use)
-    predicted = rest.column(column)
-    values = predicted.levels()
-    if ((which := predicted.codes(values)) < 0).any():
+    labels, which = read_predictions(rest, column, y, tally)
+    if (which < 0).any():
         raise InputError(
             f"Column {quote(column)} is empty in {rest.place(int(which.argmin()))}. Give every "
             "row its prediction: leaving rows out could hide errors."
         )
     # Labels and predictions alone can repeat by chance, and so can row numbers alone.
     whole_rows = replace(rest, columns=table.columns) if len(rest.columns) > 1 else None
-    monitor.update(y, np.array(values, object)[which], X=whole_rows, batch=job.batch)
+    monitor.update(y, labels[which], X=whole_rows, batch=job.batch)
     if whole_rows is None and job.batch is None:
         click.echo(
             "Note: With no other column and no --batch, this batch could be counted twice unseen.",

@@ -15,7 +15,7 @@ from certboost._cli import cluster
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option
 from certboost._cli.scored_rows import Scored, Scorer
-from certboost._cli.tables import open_rows, table_options
+from certboost._cli.tables import open_rows, row_options
 from certboost._model.profile import Profile
 from certboost._monitoring.drift import find_drift, tell_drift
 from certboost._storage.model_file import read_model
@@ -36,7 +36,7 @@ _BYTES_AT_ONCE = 2**20
 @click.option("--strict", is_flag=True, help="Exit 1 if the rows are unlike the certified ones.")
 @json_option
 @cluster.cluster_options
-@table_options
+@row_options
 def command(
     *,
     model: str,

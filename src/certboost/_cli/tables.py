@@ -13,9 +13,12 @@ import polars as pl
 from certboost._base.errors import InputError
 from certboost._cli.data import open_data, read_data
 from certboost._schema import Schema, TextTable
+from certboost._schema.label_marks import LabelTally
 from certboost._schema.notation import ORDERS, Notation
-from certboost._schema.spelling import match, quote
+from certboost._schema.spelling import Value, match, quote
+from certboost._schema.table_digest import table_digest
 from certboost._schema.targets import check_target, read_groups, split_labels
+from certboost._schema.whole_file import WholeFile
 from certboost._tables.frames import indexes_named
 from certboost._tables.table import Reading
 
@@ -47,6 +50,9 @@ _READING_OPTIONS = (
         "--skip-footer", type=click.IntRange(0), default=0, metavar="N", help="Lines below it."
     ),
 )
+_CLASS_OPTION = click.option(
+    "--class", "class_names", multiple=True, metavar="TEXT", help="A label that looks missing."
+)
 _COLUMN_OPTIONS = (
     click.option("--drop", multiple=True, metavar="COLS", help="Leave these columns out."),
     click.option("--use", multiple=True, metavar="COLS", help="Keep these, even if like IDs."),
@@ -65,15 +71,39 @@ class Choices:
 
 @dataclass(frozen=True)
 class Labelled:
-    """Rows, their labels, and their groups in a series that is named for its column."""
+    """Rows, their labels, and their groups in a series that is named for its column.
+
+    They came from `table`, and `tally` tells of its rows that had no label.
+    """
 
     X: TextTable
     y: Any
-    groups: pl.Series | None = None
+    groups: pl.Series | None
+    table: TextTable
+    tally: LabelTally
+
+    @property
+    def n_unlabelled(self) -> int:
+        return self.tally.n_unlabelled
+
+    @property
+    def marks(self) -> tuple[Value, ...]:
+        """What stood in place of a label, other than nothing."""
+        return tuple(self.tally.marks)
+
+    def digest(self) -> int:
+        """Of the whole file, whatever the options say of its columns."""
+        whole = replace(self.table, columns=tuple(self.table.cells), categorical=frozenset())
+        return table_digest(whole)
 
 
 def table_options(command: Command) -> Command:
-    """Add the options for reading a file, and pass them to the command as `reading`."""
+    """Add the options for reading a labelled file, and pass them to the command as `reading`."""
+    return row_options(command, _CLASS_OPTION)
+
+
+def row_options(command: Command, *more: Callable[[Command], Command]) -> Command:
+    """As `table_options`, for a file whose labels are not read."""
 
     @functools.wraps(command)
     def gather(**options: Any) -> Any:
@@ -86,12 +116,12 @@ def table_options(command: Command) -> Command:
             tuple(mark.strip() for mark in take("missing")),
             _DECIMALS.get(take("decimal")),
             dates,
-        )
+        ).with_classes(take("class_names", ()))
         layout = take("sheet"), not take("no_header"), take("skip_rows"), take("skip_footer")
         reading = Reading(*layout, separator, take("encoding"), notation)
         return command(reading=reading, **options)
 
-    return _with_options(gather, _READING_OPTIONS)
+    return _with_options(gather, [*more, *_READING_OPTIONS])
 
 
 def column_options(command: Command) -> Command:
@@ -147,12 +177,15 @@ def open_rows(
 ) -> Iterator[Iterator[TextTable]]:
     """Batches of rows for a saved model to score."""
 
-    def named(table: TextTable) -> TextTable:
+    def named(table: TextTable, is_first: bool = False) -> TextTable:
+        if is_first:
+            _note_positions(table, schema)
         table = _name_columns(table.with_missing(schema.missing), schema)
         return table.without([schema.target or ""]) if not schema.named else table
 
     with open_data(data, reading, schema, indexes_named(keep)) as batches:
-        yield map(named, batches())
+        whole = WholeFile(schema, lambda: map(named, batches()))
+        yield (whole.place(named(table, is_first=not at)) for at, table in enumerate(batches()))
 
 
 def read_labelled(
@@ -163,13 +196,27 @@ def read_labelled(
     group: str | None = None,
 ) -> Labelled:
     """Read labelled rows for a saved model. The target is the model's own, unless it is named."""
+    table = read_for_model(data, reading, schema, target, group)
+    return label_for_model(table, schema, target, group)
+
+
+def read_for_model(
+    data: str | Path, reading: Reading, schema: Schema, target: str | None, group: str | None
+) -> TextTable:
     name = target or schema.target
     if name is None:
         raise InputError("The model does not record its target's name. Give it with --target.")
-    expected = [name, *schema.names, *indexes_named([group])]
-    table = read_data(data, reading, expected, schema).with_missing(schema.missing)
+    table = read_data(data, reading, [name, *schema.names, *indexes_named([group])], schema)
+    return table.with_missing(schema.missing).with_classes(schema.classes)
+
+
+def label_for_model(
+    table: TextTable, schema: Schema, target: str | None, group: str | None
+) -> Labelled:
+    _note_positions(table, schema)
     table = _name_columns(table, schema, target)
-    return _label(table, table.find(name, "the labels (--target)"), group, schema.names)
+    name = table.find(target or schema.target or "", "the labels (--target)")
+    return _label(table, name, group, schema.names)
 
 
 def find_columns(table: TextTable, given: Sequence[str], role: str) -> list[str]:
@@ -180,21 +227,24 @@ def find_columns(table: TextTable, given: Sequence[str], role: str) -> list[str]
 
 
 def _label(table: TextTable, target: str, group: str | None, keep: Sequence[str]) -> Labelled:
-    X, y = split_labels(table, target)
+    X, y, tally = split_labels(table, target)
     if group is None:
-        return Labelled(X, y)
+        return Labelled(X, y, None, table, tally)
     group = table.find(group, "--group")
     if group == target:
         raise InputError(f"{quote(group)} cannot be both the target and the group.")
     groups = pl.Series(group, read_groups(X, group))
-    return Labelled(X if group in keep else X.without([group]), y, groups)
+    return Labelled(X if group in keep else X.without([group]), y, groups, table, tally)
+
+
+def _note_positions(table: TextTable, schema: Schema) -> None:
+    if table.has_header and not schema.named and not set(schema.names) <= set(table.columns):
+        click.echo("Note: The model has no column names, so they go by position.", err=True)
 
 
 def _name_columns(table: TextTable, schema: Schema, target: str | None = None) -> TextTable:
     """Give a file with no header the names that the model's training file had."""
     if table.has_header:
-        if not schema.named and not set(schema.names) <= set(table.columns):
-            click.echo("Note: The model has no column names, so they go by position.", err=True)
         return table
     layouts = [schema.columns, [c for c in schema.columns if c != schema.target], schema.names]
     if target is not None and target != schema.target:

@@ -1,5 +1,6 @@
 """`certboost verify`: count a saved certificate again from the original data."""
 
+from functools import partial
 from typing import NoReturn
 
 import click
@@ -7,8 +8,9 @@ import click
 from certboost._certificate.printing import headline
 from certboost._certify.verify import LabelledRows, find_mismatches, recountable
 from certboost._cli.layout import print_paragraph
+from certboost._cli.misreads import read_original
 from certboost._cli.output import json_option, print_json, progress_bar
-from certboost._cli.tables import DATA, read_labelled, table_options
+from certboost._cli.tables import DATA, table_options
 from certboost._storage.model_file import EditedFile, SavedModel, read_model
 from certboost._tables.table import Reading
 
@@ -49,7 +51,8 @@ def command(
     except EditedFile as error:
         _fail([str(error)], as_json)
     certificate, origin = recountable(saved)
-    found = read_labelled(data, reading, saved.model.schema, target, group or origin.group)
+    fail = partial(_fail, as_json=as_json)
+    found = read_original(saved, data, reading, target, group or origin.group, fail)
     with progress_bar():
         rows = LabelledRows.of(saved.model, found.X, found.y, found.groups)
         mismatches = find_mismatches(saved, rows)

@@ -12,6 +12,7 @@ from certboost._base.errors import InputError, warn
 from certboost._base.progress import listening
 from certboost._model.ensemble import Ensemble
 from certboost._schema import Schema, as_labels, learn_schema
+from certboost._schema.cells import unmasked
 from certboost._schema.spelling import match
 from certboost._training.problem import Problem
 
@@ -55,7 +56,7 @@ def check_weighted_classes(weights: Floats | None, y: Ints) -> None:
 def _checked(name: str, given: Any, length: int) -> Floats:
     """The weights, scaled by a power of two so that no sum of them overflows."""
     try:
-        weights = np.asarray(given, dtype=np.float64)
+        weights = np.asarray(unmasked(given), dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}.") from error
     if weights.ndim and weights.shape != (length,):

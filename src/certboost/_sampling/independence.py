@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from certboost._base.arrays import Ints
 from certboost._base.errors import InputError, warn
 from certboost._certificate.certificate import Certificate
-from certboost._schema import as_labels, take_rows
+from certboost._schema import as_labels, cells, take_rows
+from certboost._schema.column import Column
 from certboost._schema.fingerprints import cell_hashes, open_rows, row_hashes
 from certboost._schema.labels import distinct_labels
 from certboost._schema.rows import Source, is_sparse
@@ -30,19 +32,32 @@ _FEW = 3
 
 
 def group_codes(groups: Any, n_rows: int) -> Ints:
-    """Each row's group, numbered from 0 in sorted order."""
+    """Each row's group, numbered from 0."""
     try:
-        labels = as_labels(groups)
+        labels = as_labels(_as_names(groups))
     except InputError as error:
         raise InputError(
-            "groups must give each row's group, as text or a number, with none missing. Give a row "
-            "that belongs to no group a group of its own."
+            "groups must give each row's group, as text, a number or a date, with none missing. "
+            "Give a row that belongs to no group a group of its own."
         ) from error
     if len(labels) != n_rows:
         raise InputError(
             f"Found {n_rows:,} rows and {len(labels):,} groups. Give one for each row."
         )
     return distinct_labels(labels)[1]
+
+
+def _as_names(groups: Any) -> Any:
+    """Groups such as dates, periods and UUIDs as numbers or text. Others as they are."""
+    is_list = isinstance(groups, list | tuple)
+    array = np.array(groups, object) if is_list else np.asarray(cells.unmasked(groups))
+    if array.dtype.kind not in "mMO" or not array.ndim or array.size != len(array):
+        return groups
+    array = array.reshape(-1)
+    if array.dtype == object and all(isinstance(group, str | Real) for group in array):
+        return groups
+    which = Column("groups", cells.from_numpy(array, "groups")).spellings[1]
+    return np.where(which < 0, np.nan, which)
 
 
 def warn_of_dependence(X: Any, y: Any) -> tuple[str, ...]:
@@ -135,8 +150,8 @@ def _too_regular(copies: Ints) -> bool:
 def _measured_repeats(source: Source, distinct_rows: Ints, copies: Ints) -> int:
     """The repeats of rows that have rare values in two columns that each tell most rows apart."""
     n_rare = np.zeros(len(distinct_rows), np.intp)
-    for cells in _columns(source, distinct_rows):
-        _, which, sharing = np.unique(cells, return_inverse=True, return_counts=True)
+    for hashes in _columns(source, distinct_rows):
+        _, which, sharing = np.unique(hashes, return_inverse=True, return_counts=True)
         if len(sharing) >= max(_MIN_VALUES, len(distinct_rows) / 2):
             n_rare += sharing[which] <= _FEW
     # A row that is all zeros, or else has none, holds rare values too: leave the commonest out.

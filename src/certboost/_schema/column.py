@@ -64,7 +64,7 @@ class Column:
     def cells(self) -> Any:
         """The whole column, as a NumPy array or a polars series."""
         if isinstance(self.stored, np.ma.MaskedArray):
-            return self.stored.astype(np.float64).filled(np.nan)
+            return np.where(self.stored.mask, np.nan, self.stored.data)
         if self.holds == "number" and self.stored.dtype.kind == "m":
             return self.stored / np.timedelta64(1, "s")
         return self.stored.to_series() if isinstance(self.stored, Coded) else self.stored

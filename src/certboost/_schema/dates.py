@@ -73,7 +73,7 @@ def _choose_order(
     shapes: Shapes, readings: dict[str, Floats], pointed: Any, notation: Notation
 ) -> Parsed:
     """A cell such as 31/01/2024 settles the column. Dates with points put the day first."""
-    n_read = {order: np.count_nonzero(~np.isnan(values)) for order, values in readings.items()}
+    n_read = {order: int((~np.isnan(values)).sum()) for order, values in readings.items()}
     ways = notation.best_ways(n_read, notation.date_order)
     orders = [order for order in ORDERS if order in ways]
     unclear = np.zeros(len(pointed), bool)

@@ -39,12 +39,12 @@ def row_hashes(source: Source, labels: Any) -> Ints | None:
     if is_sparse(source.matrix):
         cells = source.matrix.tocoo(copy=True)
         cells.sum_duplicates()
-        np.add.at(hashes, cells.row, _number_hashes(cells.data) * keys[cells.col])
+        np.add.at(hashes, cells.row, number_hashes(cells.data) * keys[cells.col])
     elif source.matrix is not None:
         matrix, step = np.asarray(source.matrix), _CELLS_AT_ONCE // max(width, 1) + 1
         for start in range(0, n_rows, step):
             rows = slice(start, start + step)
-            hashes[rows] += (_number_hashes(matrix[rows]) * keys).sum(axis=1)
+            hashes[rows] += (number_hashes(matrix[rows]) * keys).sum(axis=1)
     else:
         try:
             for j in range(width):
@@ -61,7 +61,7 @@ def label_hashes(labels: Any) -> Ints:
 
 def cell_hashes(column: Column) -> Ints:
     if column.holds == "number":
-        return _number_hashes(column.cells[column.rows])
+        return number_hashes(column.cells[column.rows])
     values, which = column.distinct()
     return _value_hashes([*values, np.nan])[which]
 
@@ -72,7 +72,7 @@ def digest(hashes: Ints) -> str:
 
 def _value_hashes(values: list[Any]) -> Ints:
     numbers = list(map(_spelled_number, values))
-    hashes = _number_hashes(np.array(numbers, dtype=np.float64))
+    hashes = number_hashes(np.array(numbers, dtype=np.float64))
     for place, (value, number) in enumerate(zip(values, numbers, strict=True)):
         if number is None:
             word = hashlib.sha256(value.encode(errors="surrogatepass")).digest()
@@ -86,7 +86,7 @@ def _spelled_number(value: Any) -> Any:
     return as_number(value) if len(value) <= _LONGEST_NUMBER else None
 
 
-def _number_hashes(numbers: Any) -> Ints:
+def number_hashes(numbers: Any) -> Ints:
     values: Floats = np.asarray(numbers, np.float64) + 0.0  # Adding 0 turns -0 into 0.
     values[np.isnan(values)] = np.nan  # A NaN has many bit patterns.
     return scramble(values.view(np.uint64))

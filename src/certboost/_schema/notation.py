@@ -4,8 +4,8 @@ A "way" is a decimal mark, or an order of day, month and year. A column is read 
 option names; else in the one that its cells show; else in the one that the model learned.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from certboost._base.arrays import Bools, Floats
 
@@ -38,6 +38,10 @@ class Notation:
     learned: str | None = None
     possible: frozenset[str] = frozenset()
     version: int = VERSION
+
+    def with_classes(self, classes: Iterable[object]) -> "Notation":
+        names = (str(label).strip() for label in classes)
+        return replace(self, classes=tuple(dict.fromkeys([*self.classes, *names])))
 
     @property
     def learned_way(self) -> str | None:

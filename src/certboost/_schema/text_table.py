@@ -9,7 +9,7 @@ import numpy as np
 from certboost._base.arrays import Ints
 from certboost._schema.column import Column, Origin
 from certboost._schema.notation import Notation
-from certboost._schema.spelling import find_name
+from certboost._schema.spelling import Value, find_name
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +65,10 @@ class TextTable:
     def with_missing(self, spellings: Iterable[str]) -> "TextTable":
         missing = tuple(dict.fromkeys([*self.notation.missing, *spellings]))
         return replace(self, notation=replace(self.notation, missing=missing))
+
+    def with_classes(self, classes: Iterable[Value]) -> "TextTable":
+        """The table, in whose target these are labels even if they look like a missing value."""
+        return replace(self, notation=self.notation.with_classes(classes))
 
     def place(self, row: int) -> str:
         """Where a row stands in the file, such as "line 12"."""

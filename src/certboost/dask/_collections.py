@@ -7,7 +7,7 @@ from dask.delayed import delayed
 
 from certboost._base.errors import InputError
 from certboost._schema import as_labels, count_rows
-from certboost._schema.cells import is_instance
+from certboost._schema.cells import is_instance, unmasked
 from certboost.dask._cluster import Cluster
 from certboost.dask._partitions import Part, Partitions
 
@@ -98,7 +98,9 @@ def _check_aligned(name: str, values: Any, X: Any) -> None:
 
 
 def _checked_weights(given: Any) -> Any:
-    weights = np.asarray(given)
+    weights = np.asarray(unmasked(given))
     if weights.dtype.kind not in "biuf" or not np.all(np.isfinite(weights) & (weights >= 0)):
-        raise InputError("sample_weight must hold numbers that are finite, and not negative.")
+        raise InputError(
+            "sample_weight must hold numbers that are finite, not negative and not masked."
+        )
     return weights.astype(np.float64)

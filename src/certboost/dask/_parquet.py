@@ -21,7 +21,7 @@ from certboost._schema import TextTable
 from certboost._schema.column import Origin
 from certboost._schema.notation import Notation
 from certboost._schema.spelling import listing, quote, tidy
-from certboost._schema.targets import split_labels
+from certboost._schema.targets import split_part
 from certboost._tables.frames import check_width, is_unnamed_index, table_from_frame
 from certboost.dask._cluster import Cluster
 from certboost.dask._partitions import Part, Partitions
@@ -79,7 +79,7 @@ class Folder:
         reader = delayed(_Reader(pa.schema(read), view), traverse=False)
         pieces = [delayed(_Reader.read)(reader, *piece) for piece in self._pieces]
         names = [os.path.relpath(fragment.path) for fragment, _ in self._pieces]
-        return Partitions(cluster, pieces, names, view.target)
+        return Partitions(cluster, pieces, names, view.target, view.notation)
 
 
 def _discover(path: str) -> Any:
@@ -149,6 +149,5 @@ class _Reader:
         table = replace(table, use=view.use, categorical=categorical).without(view.drop)
         if view.target is None:
             return Part(table)
-        labelled = table.take(table.column(view.target).distinct()[1] >= 0)
-        X, y = split_labels(labelled, view.target) if len(labelled) else (labelled, None)
-        return Part(X, y, n_unlabelled=len(table) - len(labelled))
+        X, y, tally = split_part(table, view.target)
+        return Part(X, y, tally=tally)

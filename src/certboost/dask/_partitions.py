@@ -3,7 +3,7 @@
 import uuid
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,8 +15,11 @@ from certboost._base.errors import InputError, Refused, warn
 from certboost._base.progress import report_progress
 from certboost._schema import Schema, TextTable, count_rows, take_rows
 from certboost._schema.fingerprints import label_hashes
+from certboost._schema.label_marks import LabelTally
+from certboost._schema.notation import Notation
 from certboost._schema.rows import open_source
 from certboost._schema.spelling import quote
+from certboost._schema.targets import check_parts
 from certboost.dask._cluster import Cluster
 
 Result = TypeVar("Result")
@@ -33,7 +36,7 @@ class Part:
     X: Any
     y: Any = None
     weights: Floats | None = None
-    n_unlabelled: int = 0
+    tally: LabelTally = field(default_factory=LabelTally)
     index: int = 0
     start: int = 0
 
@@ -63,6 +66,7 @@ class Partitions:
     pieces: Sequence[Any]
     names: Sequence[str]
     target: str | None = None
+    notation: Notation = field(default_factory=Notation)
     lengths: tuple[int, ...] = ()
     checksums: tuple[int, ...] = ()
     n_unlabelled: int = 0
@@ -93,12 +97,12 @@ class Partitions:
         report_progress(task, 0, len(visits))
         futures = self.cluster.client.compute(visits, workers=list(crew) or None)
         remarks: set[str] = set()
-        n_unlabelled = 0
+        tally = LabelTally()
         try:
             while futures:
-                for result, own, n in self.cluster.gather(futures[:_AT_ONCE], crew):
+                for result, own, labels in self.cluster.gather(futures[:_AT_ONCE], crew):
                     remarks.update(own if len(remarks) < _MOST_WARNINGS else ())
-                    n_unlabelled += n
+                    tally += labels
                     yield result
                 del futures[:_AT_ONCE]
                 report_progress(task, len(visits) - len(futures), len(visits))
@@ -106,13 +110,14 @@ class Partitions:
             for future in futures:
                 future.release()
         if not self.lengths:  # Later passes would only say the same again.
-            self._warn(sorted(remarks), n_unlabelled)
+            check_parts(tally, self.target or "", self.notation)
+            self._warn(sorted(remarks), tally)
 
-    def _warn(self, messages: list[str], n_unlabelled: int) -> None:
-        if n_unlabelled:
+    def _warn(self, messages: list[str], tally: LabelTally) -> None:
+        if tally.n_unlabelled:
             messages.append(
-                f"Left out {n_unlabelled:,} rows that have no label in {quote(self.target)}. The "
-                "result speaks for labelled rows only."
+                f"Left out {tally.n_unlabelled:,} rows that have no label in {quote(self.target)}."
+                f"{tally.describe_marks()} The result speaks for labelled rows only."
             )
         for message in messages:
             warn(message)
@@ -129,8 +134,8 @@ def _visit(
     index: int,
     start: int,
     checksum: int | None,
-) -> tuple[Result, set[str], int]:
-    """The job's result, what reading a file's cells warned of, and its rows with no label."""
+) -> tuple[Result, set[str], LabelTally]:
+    """The job's result, what reading a file's cells warned of, and the tally of its labels."""
     try:
         if isinstance(part, InputError):
             raise part
@@ -145,11 +150,11 @@ def _visit(
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     remarks = part.X.origin.warned if isinstance(part.X, TextTable) else set()
-    return result, remarks, part.n_unlabelled
+    return result, remarks, part.tally
 
 
 def _count(part: Part) -> tuple[int, int, int]:
-    return len(part), checksum_of(part), part.n_unlabelled
+    return len(part), checksum_of(part), part.tally.n_unlabelled
 
 
 def checksum_of(part: Part) -> int:

@@ -22,7 +22,10 @@ from certboost._schema import Feature, Schema, TextTable, learn_schema, spelling
 from certboost._schema.cells import from_numpy, from_polars
 from certboost._schema.column import Column, Origin
 from certboost._schema.labels import distinct_labels
+from certboost._schema.levels import match_levels
+from certboost._schema.notation import VERSION, Notation
 from certboost._schema.rows import open_source
+from certboost._schema.targets import choose_classes
 from certboost._training.bins import Bins
 from certboost._training.table import Table
 from certboost.dask._draw import Draw
@@ -71,6 +74,7 @@ class _Findings:
     columns: list[list[Any]]
     categorical: set[int]
     label_dtypes: set[Any]
+    numbered: bool
     labels: dict[Any, ClassSums] = field(default_factory=dict)
 
     def absorb(self, other: "_Findings") -> None:
@@ -100,7 +104,7 @@ def survey(partitions: Partitions, draw: Draw, categorical: Any) -> Survey:
     schema = _without_row_numbers(
         learn_schema, sample, labels, categorical=categorical, classes=classes
     )
-    schema = replace(schema, target=partitions.target)
+    schema = replace(schema, target=partitions.target, numbered=found.numbered)
     if found.file is not None:
         schema = _without_counters(schema, sample, draw.n_rows + partitions.n_unlabelled)
     if len(labels) < draw.n_training:
@@ -128,9 +132,10 @@ def _look(draw: Draw, part: Part) -> _Findings | None:
     return _Findings(
         source.names,
         file,
-        [[_sorted(column.cells[column.rows])] for column in columns],
+        [[_sorted(column)] for column in columns],
         {j for j, column in enumerate(columns) if column.categorical},
         {part.y.dtype},
+        source.numbered,
         _sum_labels(part.y[training], None if part.weights is None else part.weights[training]),
     )
 
@@ -146,7 +151,10 @@ def _sum_labels(labels: Any, weights: Any) -> dict[Any, ClassSums]:
     return dict(zip(found.tolist(), map(ClassSums, *sums), strict=True))
 
 
-def _sorted(cells: Any) -> Any:
+def _sorted(column: Column) -> Any:
+    cells = (column.cells if column.holds == "text" else column.stored)[column.rows]
+    if isinstance(cells, np.ma.MaskedArray):
+        return pl.Series(np.sort(cells.compressed())).extend_constant(None, int(cells.mask.sum()))
     if not isinstance(cells, np.ndarray):
         return cells.sort()
     # An infinite value is refused later, in its partition, where its row is known.
@@ -164,8 +172,8 @@ def _joined(pieces: list[Any]) -> Any:
 
 
 def _in_microseconds(cells: Any) -> Any:
-    is_dates = isinstance(cells, np.ndarray) and cells.dtype.kind == "M"
-    return cells.astype("datetime64[us]") if is_dates else cells
+    is_time = isinstance(cells, np.ndarray) and cells.dtype.kind in "mM"
+    return cells.astype(f"{cells.dtype.kind}8[us]") if is_time else cells
 
 
 def _as_table(found: _Findings, cells: list[Any]) -> Any:
@@ -185,12 +193,9 @@ def _as_table(found: _Findings, cells: list[Any]) -> Any:
 def _classes(found: _Findings) -> Any:
     labels = list(found.labels)
     is_text = [isinstance(label, str) for label in labels]
-    if found.file is not None and any(is_text):
-        # In a file, a partition whose labels all spell numbers reads them as numbers.
-        counts: Counter[str] = Counter()
-        for label, sums in found.labels.items():
-            counts[str(label)] += sums.n_rows
-        return np.array(spelling.main_spellings(counts), object)
+    if found.file is not None:
+        classes = choose_classes(Counter({k: sums.n_rows for k, sums in found.labels.items()}))
+        return np.array(classes, object if isinstance(classes[0], str) else None)
     if any(is_text) and not all(is_text):
         raise InputError("Some partitions' labels are text, and others' are not. Make them alike.")
     return np.array(labels, np.result_type(*found.label_dtypes))
@@ -234,9 +239,8 @@ def _with_all_levels(schema: Schema, sample: Any, partitions: Partitions, draw: 
     for at, new in rare.items():
         if new:
             name, levels = features[at].name, np.array([*features[at].levels, *new], object)
-            features[at] = Feature(
-                name, "category", Column(name, from_numpy(levels, name)).levels()
-            )
+            column = Column(name, from_numpy(levels, name), notation=Notation(schema.missing))
+            features[at] = Feature(name, "category", column.levels())
     return replace(schema, features=tuple(features))
 
 
@@ -244,7 +248,7 @@ def _new_levels(draw: Draw, known: Sequence[tuple[int, Any]], part: Part) -> lis
     source, new = open_source(part.take(draw.training(part))), []
     for j, levels in known:
         values = source.column(j).distinct()[0]
-        places = spelling.match(values, levels)
+        places = match_levels(values, levels, VERSION)
         unseen = [value for value, place in zip(values, places, strict=True) if place < 0]
         new.append(unseen[: MAX_LEVELS + 1])
     return new
