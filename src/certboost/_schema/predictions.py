@@ -33,6 +33,8 @@ def read_predictions(table: TextTable, name: str, y: Any, tally: LabelTally) -> 
     # Classes that are numbers are compared as the file spells them.
     spelled = [_as_spelled(label, tally) for label in classes]
     places = spelling.match_labels(values, spelled)
+    if set(places) == {-1} and _are_scores(values):  # Those are refused as such, later.
+        return np.array(list(map(spelling.as_number, values)), object), which
     pairs = list(zip(values, places, strict=True))
     if merged := [
         f"{quote(value)} as {quote(spelled[place])}"
@@ -42,6 +44,11 @@ def read_predictions(table: TextTable, name: str, y: Any, tally: LabelTally) -> 
         column.warn(f"In column {quote(name)}, read {listing(merged, quoted=False)}.")
     labels = [classes[place] if place >= 0 else _other(value, classes) for value, place in pairs]
     return np.array(labels, object), which
+
+
+def _are_scores(values: list[Value]) -> bool:
+    numbers = list(map(spelling.as_number, values))
+    return None not in numbers and any(isinstance(number, float) for number in numbers)
 
 
 def _as_spelled(label: Value, tally: LabelTally) -> Value:
