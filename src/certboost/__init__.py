@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from certboost._certificate.certificate import Certificate, Claim
     from certboost._certify.certify import certify, certify_predictions, certify_scores
     from certboost._certify.holdout import Holdout
+    from certboost._certify.margin_bounds import margin_bounds
     from certboost._estimators.boost import BoostClassifier
     from certboost._estimators.boost_cv import BoostClassifierCV
     from certboost._estimators.certified import CertifiedClassifier
@@ -36,6 +37,7 @@ __all__ = [
     "certify_predictions",
     "certify_scores",
     "load",
+    "margin_bounds",
     "plan",
 ]
 
@@ -53,6 +55,7 @@ _HOMES = {
     "certify_predictions": "_certify.certify",
     "certify_scores": "_certify.certify",
     "load": "_estimators.loading",
+    "margin_bounds": "_certify.margin_bounds",
     "plan": "_calculators.planning",
 }
 

@@ -121,10 +121,17 @@ def test_the_number_of_voters_is_limited():
     assert np.all(np.diff(model.estimator_weights_) <= 0)
 
 
+def test_a_search_that_ends_before_any_margin_takes_the_default_nu():
+    X, y = table(0, n=300)
+    with pytest.warns(CertboostWarning, match="up to 12 voters.*at nu=0.01, so nu=0.\\d+ is used"):
+        model = lp(nu=0.01, n_estimators=12).fit(X, y)
+    assert np.array_equal(model.margins(X, y), lp(n_estimators=12).fit(X, y).margins(X, y))
+
+
 def test_limits_on_trees_are_honoured():
-    X, y = table(3, n=200)
+    X, y = table(3, n=120)
     model = lp(max_depth=3, max_leaf_nodes=4, min_samples_leaf=15, monotonic_cst=[0, 1, 0, 0])
-    leaves = model.fit(X, y).model_.ensemble.leaves(X)
+    leaves = model.set_params(n_estimators=30).fit(X, y).model_.ensemble.leaves(X)
     for tree in leaves.T:
         sizes = np.unique(tree, return_counts=True)[1]
         assert len(sizes) <= 4

@@ -144,6 +144,7 @@ class BoostClassifierCV(BoostedModel):
         options.warn_if_empty(ensemble, problem.schema)
         sketch = sketch_rows(problem.X, problem.y) if self.row_sketch else None
         recorded = self._booster(settings)._recorded()
+        recorded["max_depths"] = list(map(int, choices.depths)) or "auto"  # For margin_bounds.
         self.model_ = Model(problem.schema, ensemble, history, recorded, sketch)
         return self
 

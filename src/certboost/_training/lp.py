@@ -32,7 +32,6 @@ class _Voter:
     tree: Ensemble
     wrong: Bools
     step: float
-    n_idle: int = 0
 
     def __post_init__(self) -> None:
         self.key = np.packbits(self.wrong).tobytes()
@@ -85,10 +84,18 @@ def maximise_margin(
         usable = _usable_nu(guess, first[0], shares)
         nu = usable if nu is None else nu
         voters, solution, is_best = _generate(learner, first, guess, nu, settings.n_rounds)
+        if solution.soft_margin <= TOLERANCE and not is_best and nu < usable:
+            # This vote is not the best, and may be no more than a voter and its negation.
+            warn(
+                f"No vote of up to {settings.n_rounds:,} voters was found with a soft margin above "
+                f"0 at nu={nu:g}, so nu={usable:g} is used. Raise nu or n_estimators."
+            )
+            nu = usable
+            voters, solution, is_best = _generate(learner, first, guess, nu, settings.n_rounds)
     if solution.soft_margin <= TOLERANCE:
         warn(
-            f"No vote {'' if is_best else 'that was found '}has a soft margin above 0 at "
-            f"nu={nu:g}, so this one may predict badly. Raise nu, for example to {usable:g}."
+            f"No vote has a soft margin above 0 at nu={nu:g}, so the best of them may predict "
+            f"badly. Raise nu, for example to {usable:g}."
         )
     why = "no learner could raise" if is_best else "it takes over n_estimators voters to raise"
     return _assemble(voters, solution, shares, f"{why} the soft margin at nu={nu:g}")
@@ -109,7 +116,7 @@ def _generate(
     """The voters, their best weights, and whether no other voter could improve on those."""
     voters = _distinct(first)
     solution = best_vote(np.array([voter.wrong for voter in voters]), learner.shares, nu, guess)
-    before = -np.inf
+    before, n_idle = -np.inf, dict[_Voter, int]()
     while True:
         report_progress("Raising the soft margin", int(np.sum(solution.votes > 0)), most)
         found = learner.voters(solution.row_weights, min(_ROUNDS_PER_SOLVE, most // 10 + 1))
@@ -117,11 +124,11 @@ def _generate(
         edges = [1 - 2 * voter.error(solution.row_weights) for voter in new]
         if max(edges, default=-1.0) <= solution.soft_margin + TOLERANCE:
             return voters, solution, True
-        for voter, vote in zip(voters, solution.votes, strict=True):
-            voter.n_idle = 0 if vote else voter.n_idle + 1
+        votes = zip(voters, solution.votes, strict=True)
+        n_idle = {voter: 0 if vote else n_idle.get(voter, 0) + 1 for voter, vote in votes}
         # Voters leave only after progress, so the search cannot go round in a circle.
         stalled = solution.soft_margin <= before + TOLERANCE
-        pool = [voter for voter in voters if stalled or voter.n_idle <= _PATIENCE] + new
+        pool = [voter for voter in voters if stalled or n_idle[voter] <= _PATIENCE] + new
         wrong = np.array([voter.wrong for voter in pool])
         following = best_vote(wrong, learner.shares, nu, solution.margins)
         if np.count_nonzero(following.votes) > most:

@@ -52,7 +52,7 @@ class Grid:
         X = X if isinstance(X, np.ndarray) else X.tocsc()
         rungs = np.empty((X.shape[0], len(self.ladders)), np.int16)
         for position, ladder in enumerate(self.ladders):
-            rungs[:, position] = _rungs(ladder, _column(X, ladder[0].feature))
+            rungs[:, position] = _rungs(ladder, column_of(X, ladder[0].feature))
         return rungs
 
 
@@ -65,7 +65,7 @@ def make_grid(X: Matrix, y: Ints, n_levels: Ints, n_counted: int) -> Grid:
         features, X = np.unique(X.indices), X.tocsc()
     found: list[tuple[float, Ladder]] = []
     for feature in features.tolist():
-        x = _column(X, feature)
+        x = column_of(X, feature)
         make = _category_ladders if n_levels[feature] else _number_ladders
         ladders = filter(None, make(feature, x, y, n_cuts))
         found += [(_gains(_rungs(ladder, x), y).max(initial=0.0), ladder) for ladder in ladders]
@@ -139,7 +139,7 @@ def _between(low: float, high: float) -> float:
     return float(low)
 
 
-def _column(X: Any, feature: int) -> Floats:
+def column_of(X: Any, feature: int) -> Floats:
     return np.asarray(
         X[:, feature] if isinstance(X, np.ndarray) else X[:, [feature]].toarray()[:, 0]
     )
