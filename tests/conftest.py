@@ -16,5 +16,6 @@ def instruction_set(request):
 @pytest.fixture
 def small_batches(monkeypatch):
     """Files that are read for scoring come in batches of about 100 rows."""
-    for name in ("reading.ROWS_IN_A_BATCH", "frames.ROWS_IN_A_BATCH", "delimited._CELLS_AT_ONCE"):
-        monkeypatch.setattr(f"certboost._tables.{name}", 100)
+    monkeypatch.setattr("certboost._tables.reading.ROWS_IN_A_BATCH", 100)
+    monkeypatch.setattr("certboost._tables.frames.ROWS_IN_A_BATCH", 100)
+    monkeypatch.setattr("certboost._tables.delimited._CHARACTERS_AT_ONCE", 500)

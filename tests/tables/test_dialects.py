@@ -9,6 +9,7 @@ import pytest
 
 from certboost import InputError
 from certboost._base import limits
+from certboost._tables import delimited
 from certboost._tables.table import Reading, read_table
 
 CELLS = [
@@ -40,7 +41,8 @@ def random_table(draw):
     return [names, *(row for row in rows if any(row))]
 
 
-def test_any_table_that_a_standard_writer_writes_reads_back():
+def test_any_table_that_a_standard_writer_writes_reads_back(monkeypatch):
+    monkeypatch.setattr(delimited, "_CHARACTERS_AT_ONCE", 700)
     for seed in range(250):
         draw = random.Random(seed)
         if len(rows := random_table(draw)) > 1:
@@ -107,5 +109,5 @@ def test_a_gzip_file_may_expand_only_so_far(monkeypatch):
     monkeypatch.setattr(limits, "ANY_EXPANSION_BYTES", 2**20)
     numbers = "".join(f"{i * i},{'a' * 50}\n" for i in range(25_000))
     assert len(cells(gzip.compress(f"x,label\n{numbers}".encode()))) == 25_001
-    with pytest.raises(InputError, match=r"expands more than 200 times.*Unpack it"):
+    with pytest.raises(InputError, match=r"expands more than 100 times.*Unpack it"):
         cells(gzip.compress(b"x,label\n" + b"1,a\n" * 2**20))

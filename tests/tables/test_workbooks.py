@@ -78,7 +78,7 @@ def test_durations_are_seconds_and_times_of_day_are_not(hours):
 def test_a_stray_cell_far_away_is_refused_before_the_sheet_is_loaded(place):
     book = book_of(ROWS)
     book.active[place] = "x"
-    with pytest.raises(InputError, match=r"only 11 cells hold anything.*stray cell"):
+    with pytest.raises(InputError, match=r"the limit is 20 cells for each.*stray cell"):
         read(book)
 
 
@@ -95,5 +95,5 @@ def test_a_workbook_may_expand_only_so_far(monkeypatch):
     file = io.BytesIO(saved(book_of(ROWS)))
     with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", b" " * 2**23)
-    with pytest.raises(InputError, match="workbook expands more than 200 times"):
+    with pytest.raises(InputError, match="workbook expands more than 100 times"):
         read_table(file.getvalue(), Reading())

@@ -10,7 +10,7 @@ MAX_ROUNDS = 1_000_000
 MAX_DEPTH = 16
 MAX_MODEL_BYTES = 2**30
 # A compressed table may expand this many times, and up to the first size however it is packed.
-MAX_EXPANSION, ANY_EXPANSION_BYTES = 200, 2**27
+MAX_EXPANSION, ANY_EXPANSION_BYTES = 100, 2**27
 # A sheet is loaded as a rectangle. It may span this many cells for each that holds something.
 MAX_SPAN_PER_CELL, ANY_SPAN_CELLS = 20, 4_000_000
 

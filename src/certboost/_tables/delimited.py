@@ -2,8 +2,9 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -19,8 +20,7 @@ from certboost._tables.layout import lay_out
 from certboost._tables.reading import Request
 from certboost._tables.source import Text
 
-_CELLS_AT_ONCE = 2**15
-_CHARACTERS_AT_ONCE = 2**22
+_CHARACTERS_AT_ONCE = 2**19
 
 
 def read_delimited(text: Text, request: Request) -> Iterator[TextTable]:
@@ -35,51 +35,67 @@ def read_delimited(text: Text, request: Request) -> Iterator[TextTable]:
 
 
 def _grids(text: Text, dialect: Dialect) -> Iterator[Grid]:
-    cells: list[str] = []
-    widths, lines, size = [], [], 0
-    for line, n_characters, row in _rows(text, dialect):
-        if len(row) > MAX_COLUMNS:
-            check_limit(len(row), MAX_COLUMNS, "columns", "Check the separator and line ends.")
-        cells += row
-        widths.append(len(row))
+    stream, first = text.lines(), 1
+    is_plain = not dialect.backslashes and dialect.separator != " "
+    while lines := _some_lines(stream):
+        if is_plain and dialect.quote not in "".join(lines):
+            grid = _split(lines, first, dialect.separator)
+        else:
+            grid = _parse(lines, first, dialect, stream)
+        widest = int(grid.widths.max())
+        check_limit(widest, MAX_COLUMNS, "columns", "Check the separator and line ends.")
+        yield replace(grid, cells=grid.cells.str.strip_chars())
+        first += len(lines)
+
+
+def _some_lines(stream: Iterator[str]) -> list[str]:
+    lines, size = [], 0
+    for line in stream:
         lines.append(line)
-        size += n_characters
-        if len(cells) >= _CELLS_AT_ONCE or size >= _CHARACTERS_AT_ONCE:
-            yield _grid(cells, widths, lines)
-            cells, widths, lines, size = [], [], [], 0
-    yield _grid(cells, widths, lines)
+        if (size := size + len(line)) >= _CHARACTERS_AT_ONCE:
+            break
+    return lines
 
 
-def _grid(cells: list[str], widths: list[int], lines: list[int]) -> Grid:
-    unpadded = pl.Series(cells, dtype=pl.String).str.strip_chars()
-    return Grid(unpadded, np.array(widths, np.int64), np.array(lines, np.int64), "line")
+def _split(lines: list[str], first: int, separator: str) -> Grid:
+    """The quick way, for lines with no quote marks."""
+    text = pl.Series(lines, dtype=pl.String).str.strip_chars_end("\r\n")
+    has_cells = (text != "").to_numpy()
+    rows = text.filter(has_cells).str.split(separator)
+    widths = np.zeros(len(lines), np.int64)
+    widths[has_cells] = rows.list.len().to_numpy()
+    return Grid(rows.explode(), widths, first + np.arange(len(lines)), "line")
 
 
-def _rows(text: Text, dialect: Dialect) -> Iterator[tuple[int, int, list[str]]]:
-    """Each row, after the number of its first line and its size."""
-    taken: list[str] = []
+def _parse(lines: list[str], first: int, dialect: Dialect, stream: Iterator[str]) -> Grid:
+    """If the `lines` end inside a quotation, they grow by as many from the `stream` as it takes."""
 
-    def lines() -> Iterator[str]:
-        for line in text.lines():
-            taken.append(line)
+    def more() -> Iterator[str]:
+        for line in stream:
+            lines.append(line)
             yield line
 
-    number, by_blanks = 1, dialect.separator == " "
-    for row in dialect.rows(lines()):
-        size = len(taken[0])
-        if len(taken) > 1:
-            size = sum(map(len, taken))
+    cells: list[str] = []
+    widths, starts, start, n_lines = [], [], 0, len(lines)
+    reader = dialect.rows(chain(lines, more()))
+    while start < n_lines:
+        row, end = next(reader), reader.line_num
+        if end > start + 1:
             try:  # A stray quote mark would swallow the rows after it.
-                next(dialect.rows(taken, strict=True))
+                next(dialect.rows(lines[start:end], strict=True))
             except csv.Error:
                 raise InputError(
-                    f"A quote mark in line {number} is not closed. Close it or delete it."
+                    f"A quote mark in line {first + start} is not closed. Close it or delete it."
                 ) from None
-        if by_blanks and taken[-1].rstrip("\r\n").endswith(" ") and not row[-1]:
+        if dialect.separator == " " and lines[end - 1].rstrip("\r\n")[-1:] == " " and not row[-1]:
             row.pop()
-        yield number, size, row
-        number += len(taken)
-        taken.clear()
+        cells += row
+        widths.append(len(row))
+        starts.append(start)
+        start = end
+    return Grid(
+        pl.Series(cells, dtype=pl.String), np.array(widths), first + np.array(starts), "line"
+    )
 
 
 @dataclass

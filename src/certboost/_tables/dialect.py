@@ -6,10 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from certboost._tables.reading import Request
 from certboost._tables.source import Text
 from certboost._tables.top import TOP_ROWS, count_expected, has_numbers
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # Of two that fit equally the earlier wins: 1,5;2,5 is two numbers.
 _SEPARATORS = "\t;|, "
@@ -25,7 +29,7 @@ class Dialect:
     quote: str = '"'
     backslashes: bool = False
 
-    def rows(self, lines: Iterable[str], *, strict: bool = False) -> Iterator[list[str]]:
+    def rows(self, lines: Iterable[str], *, strict: bool = False) -> "Reader":
         """Unlike polars, the csv module never pads a short row unseen."""
         csv.field_size_limit(2**31 - 1)
         if self.backslashes:

@@ -24,7 +24,7 @@ class Grid:
     def join(cls, grids: Sequence["Grid"]) -> "Grid":
         if len(grids) == 1:
             return grids[0]
-        cells = pl.concat([grid.cells for grid in grids], rechunk=True)
+        cells = pl.concat([grid.cells for grid in grids])
         widths = np.concatenate([grid.widths for grid in grids])
         return cls(cells, widths, np.concatenate([grid.lines for grid in grids]), grids[0].unit)
 
@@ -48,9 +48,9 @@ class Grid:
 
     def column(self, j: int, rows: Ints) -> pl.Series:
         """Cell `j` of the rows, null where it is empty or the row is too short."""
-        places = pl.Series(self.starts[rows] + j).scatter(
-            np.flatnonzero(self.widths[rows] <= j), None
-        )
+        places = pl.Series(self.starts[rows] + j)
+        if len(short := np.flatnonzero(self.widths[rows] <= j)):
+            places = places.scatter(short, None)
         cells = self.cells.gather(places)
         return cells.set(cells == "", None) if (cells == "").any() else cells
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from certboost._schema import Schema
 from certboost._schema.notation import Notation
-from certboost._schema.spelling import Value, match
+from certboost._schema.spelling import Value
 
 # A batch ends at whichever of these it reaches first.
 ROWS_IN_A_BATCH = 2**16
@@ -43,16 +43,16 @@ class Request:
     mends: list[str] = field(default_factory=list)
 
     @cached_property
-    def _words(self) -> list[Value]:
-        if self.schema is None:
-            return [*self.reading.notation.missing]
-        levels = (level for feature in self.schema.features for level in feature.levels)
-        known = [*self.reading.notation.missing, *self.schema.missing, *self.schema.classes]
-        return list(dict.fromkeys(word for word in (*known, *levels) if isinstance(word, str)))
+    def _words(self) -> frozenset[str]:
+        known: list[Value] = [*self.reading.notation.missing]
+        if self.schema is not None:
+            known += [*self.schema.missing, *self.schema.classes]
+            known += [level for feature in self.schema.features for level in feature.levels]
+        return frozenset(word.casefold() for word in known if isinstance(word, str))
 
     def count_known(self, cells: Iterable[str]) -> int:
         """How many of the cells are levels, classes or marks of a missing value."""
-        return sum(place >= 0 for place in match(list(cells), self._words)) if self._words else 0
+        return sum(cell.casefold() in self._words for cell in cells)
 
     def fills_a_batch(self, n_rows: int, n_bytes: float) -> bool:
         return self.scoring and (n_rows >= ROWS_IN_A_BATCH or n_bytes >= BYTES_IN_A_BATCH)

@@ -26,14 +26,14 @@ _BLOCK = 2**20
 class Outline:
     """Places count from 0. Each of the `merges` is a column, a first row and a last row."""
 
-    first_column: int = 0
-    merges: tuple[tuple[int, int, int], ...] = ()
+    first_column: int
+    merges: tuple[tuple[int, int, int], ...]
 
 
-def read_outline(file: IO[bytes], sheet: str) -> Outline:
+def read_outline(file: IO[bytes], sheet: str) -> Outline | None:
     """Refuses a sheet that is nearly all empty space. Other formats than .xlsx have no outline."""
     if (part := _find_part(file, sheet)) is None:
-        return Outline()
+        return None
     letters: set[bytes] = set()
     n_cells, n_rows, merges = 0, 0, []
     for block in _blocks(file, part):
@@ -51,10 +51,10 @@ def read_outline(file: IO[bytes], sheet: str) -> Outline:
 def check_span(sheet: str, n_rows: int, n_columns: int, n_cells: int) -> None:
     if n_rows * n_columns > max(ANY_SPAN_CELLS, MAX_SPAN_PER_CELL * n_cells):
         raise InputError(
-            f"Sheet {quote(sheet)} spans {n_rows:,} rows and {n_columns:,} columns, but only "
-            f"{n_cells:,} cells hold anything, and the limit is {MAX_SPAN_PER_CELL} times that. "
-            "Delete any stray cell far from the table (Ctrl+End finds it), save the sheet as CSV, "
-            "or choose another with --sheet."
+            f"Sheet {quote(sheet)} spans {n_rows:,} rows and {n_columns:,} columns, and the limit "
+            f"is {MAX_SPAN_PER_CELL} cells for each that holds something. Delete any stray cell "
+            "far from the table (Ctrl+End finds it), save the sheet as CSV, or choose another "
+            "with --sheet."
         )
 
 

@@ -12,7 +12,7 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from certboost._base.arrays import Ints
+from certboost._base.arrays import Bools, Ints
 from certboost._base.errors import InputError
 from certboost._schema import TextTable
 from certboost._schema.cells import from_polars
@@ -21,7 +21,7 @@ from certboost._schema.spelling import MISSING, listing, match, quote
 from certboost._tables.grid import Grid
 from certboost._tables.layout import Block, lay_out
 from certboost._tables.reading import Request
-from certboost._tables.sheet_outline import check_archive, check_span, read_outline
+from certboost._tables.sheet_outline import Outline, check_archive, check_span, read_outline
 from certboost._tables.top import TOP_ROWS, count_expected
 
 _DAMAGE = fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, ParseError, KeyError
@@ -50,12 +50,15 @@ class _Book:
         check_archive(file)
         file.seek(0)
         self._reader = fastexcel.read_excel(file.read())
+        self._n_bytes = file.tell()
         self.names = self._reader.sheet_names
         self.outline = cache(partial(read_outline, file))
 
     def open(self, name: str, **options: Any) -> fastexcel.ExcelSheet:
-        self.outline(name)
+        outline = self.outline(name)
         sheet: fastexcel.ExcelSheet = self._reader.load_sheet(name, header_row=None, **options)
+        if outline is None:  # The file's size is the only sign of how many cells it holds.
+            check_span(name, sheet.total_height, sheet.width, self._n_bytes)
         return sheet
 
     def load(self, name: str, **options: Any) -> pl.DataFrame:
@@ -98,32 +101,35 @@ class _Sheet:
         note = f"Read sheet {quote(name)}; --sheet chooses {listing(others)}."
         self.choice = [note] if others and given is None else []
         request.notes.extend(self.choice)
-        text = self._load(dtypes="string", skip_rows=0)
-        n_rows, width = text.shape
-        check_span(name, n_rows, width, sum(cells.count() for cells in text))
-        exact = self._load(dtypes="float", skip_rows=0)
-        self._columns = text.columns
-        columns = [_in_full(*pair) for pair in zip(text.fill_null(""), exact, strict=True)]
-        outline = book.outline(name)
-        merges = [(j - outline.first_column, top, end) for j, top, end in outline.merges]
-        self._sources = self._fill_merges(columns, merges)
-        by_column = pl.concat(columns) if columns else pl.Series(dtype=pl.String)
+        text, exact = (self._load(dtypes=dtype, skip_rows=0) for dtype in ("string", "float"))
+        if text.is_empty():
+            raise InputError(" ".join(["There are no rows to read.", *self.choice]))
+        self._columns, (n_rows, width) = text.columns, text.shape
+        by_column = _in_full(pl.concat(text).fill_null(""), pl.concat(exact))
+        is_filled = (by_column != "").to_numpy().reshape(width, n_rows).T
+        self._sources = self._fill_merges(is_filled, book.outline(name))
         by_row = by_column.gather((self._sources + n_rows * np.arange(width)).ravel())
         self.grid = Grid(by_row, np.full(n_rows, width), np.arange(1, n_rows + 1), "row")
 
-    def _fill_merges(self, columns: list[pl.Series], merges: list[tuple[int, int, int]]) -> Ints:
+    def _fill_merges(self, is_filled: Bools, outline: Outline | None) -> Ints:
         """For each row and column, the row that holds the cell's value."""
-        rows = np.arange(len(columns[0]) if columns else 0)
-        sources = np.repeat(rows[:, None], len(columns), axis=1)
-        if merges and columns:
-            is_filled = np.array([(cells != "").to_numpy() for cells in columns]).T
-            has_values = np.logical_or.reduce(is_filled, axis=1)
-            for j, top, end in merges:
-                if 0 <= j < len(columns) and top < len(rows) and is_filled[top, j]:
-                    sources[top + np.flatnonzero(has_values[top : end + 1]), j] = top
-            if n_filled := np.count_nonzero(sources != rows[:, None]):
-                self._request.notes.append(f"Filled {n_filled:,} merged cells from the top.")
-                self._request.mends.append("its merged cells were read as missing")
+        n_rows, width = is_filled.shape
+        rows, notes = np.arange(n_rows)[:, None], self._request.notes
+        sources, has_values = rows.repeat(width, axis=1), np.logical_or.reduce(is_filled, axis=1)
+        if outline is None:
+            counts = is_filled.sum(axis=0)
+            if ((counts > 1) & (counts < 0.75 * has_values.sum())).any():
+                notes.append("Any merged cells are read as missing. Save as .xlsx to fill them.")
+            return sources
+        for column, top, end in outline.merges:
+            if (
+                0 <= (j := column - outline.first_column) < width
+                and is_filled[top : top + 1, j].any()
+            ):
+                sources[top + np.flatnonzero(has_values[top : end + 1]), j] = top
+        if n_filled := np.count_nonzero(sources != rows):
+            notes.append(f"Filled {n_filled:,} merged cells from the top.")
+            self._request.mends.append("its merged cells were read as missing")
         return sources
 
     def typed_columns(self, block: Block) -> list[Any]:
