@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from certboost._base.errors import InputError
+from certboost._cli.data import read_data
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option, print_json
-from certboost._cli.tables import DATA, read_data, read_labelled, table_options
+from certboost._cli.tables import DATA, read_labelled, table_options
 from certboost._monitoring.drift import drift_of, tell_drift
 from certboost._monitoring.monitor import Monitor
 from certboost._schema import TextTable
