@@ -186,6 +186,7 @@ def open_rows(
     with open_data(data, reading, schema, indexes_named(keep)) as batches:
         whole = WholeFile(schema, lambda: map(named, batches()))
         yield (whole.place(named(table, is_first=not at)) for at, table in enumerate(batches()))
+    whole.warn_of_respellings()
 
 
 def read_labelled(

@@ -27,7 +27,8 @@ def _point_is_decimal(sign: str) -> str | None:
 class Origin:
     """Where cells came from. `lines` holds each row's number there; None means a user's frame.
 
-    If the cells are a batch of a larger file, `settle` limits a column to that file's notation.
+    If the cells are a batch of a larger file, `settle` limits a column to that file's notation,
+    and `respelled` gathers each column's loose matches for one warning.
     """
 
     lines: Ints | None = None
@@ -36,6 +37,7 @@ class Origin:
     parsed: dict[Any, Parsed] = field(default_factory=dict)
     warned: set[str] = field(default_factory=set)
     settle: Callable[["Column", str], "Column"] | None = None
+    respelled: dict[str, dict[Value, Value]] | None = None
 
     def place(self, row: int) -> str:
         if self.lines is None:
@@ -85,7 +87,8 @@ class Column:
         """The rows' values as numbers or dates, all of which must be clear."""
         values, stray = self.parse(kind)
         if stray.any():
-            others = f" ({stray.sum():,} such cells in all)" if stray.sum() > 1 else ""
+            among = "in all" if self.origin.settle is None else "so far"
+            others = f" ({stray.sum():,} such cells {among})" if stray.sum() > 1 else ""
             if len(stray) > 1 and np.isnan(values).all():
                 remedy = remedy or f"The model was trained on {kind}s in this column."
             remedy = remedy or f"Correct it, or {self.how_to_mark_missing}."
@@ -186,7 +189,11 @@ class Column:
         values, which = self._level_values()
         places = match_levels(values, levels, self.notation.version)
         if merged := spelling.respellings(values, levels, places):
-            self.warn(f"In column {quote(self.name)}, read {merged}.")
+            if self.origin.respelled is None:
+                self.warn(f"In column {quote(self.name)}, read {merged}.")
+            else:
+                pairs = ((v, levels[at]) for v, at in zip(values, places, strict=True) if at >= 0)
+                self.origin.respelled.setdefault(self.name, {}).update(pairs)
         if (
             self.holds != "text"
             and set(places) == {-1}

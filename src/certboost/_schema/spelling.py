@@ -73,6 +73,9 @@ def match(values: Sequence[Value], known: Sequence[Value]) -> list[int]:
     """Each value's place in `known`, or -1: by exact spelling, else by a unique loose one."""
     exact = {value: place for place, value in enumerate(known)}
     places = [exact.get(value, -1) for value in values]
+    if -1 in places and any(map(is_garbled, known)):
+        pairs = zip(values, places, strict=True)
+        places = [exact.get(_garble(value), -1) if at < 0 else at for value, at in pairs]
     for key in loosely, _closely:
         if -1 not in places:
             break
@@ -83,6 +86,21 @@ def match(values: Sequence[Value], known: Sequence[Value]) -> list[int]:
             pairs = zip(values, places, strict=True)
             places = [place if place >= 0 else loose.get(key(value), -1) for value, place in pairs]
     return places
+
+
+def is_garbled(word: Value) -> bool:
+    """Whether a word is UTF-8 that was read as Windows-1252, as version 1 did to short files."""
+    if not isinstance(word, str) or word.isascii():
+        return False
+    # The last byte of à passed for a blank, and was stripped.
+    whole = word + "\xa0" * (word.endswith("Ã") and not word.isupper())
+    return _garble(whole.encode("cp1252", "replace").decode(errors="replace")) == word
+
+
+def _garble(value: Value) -> Value:
+    if not isinstance(value, str):
+        return value
+    return tidy(value.encode(errors="replace").decode("cp1252", "replace"))
 
 
 def match_labels(labels: Sequence[Value], classes: Sequence[Value]) -> list[int]:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from certboost._base.errors import warn
 from certboost._schema.column import Column
+from certboost._schema.spelling import Value, quote, respellings
 from certboost._schema.text_table import TextTable
 
 if TYPE_CHECKING:
@@ -23,11 +25,18 @@ class WholeFile:
         self._schema, self._batches = schema, batches
         self._so_far: dict[str, frozenset[str]] = {}
         self._warned: set[str] = set()
+        self._respelled: dict[str, dict[Value, Value]] = {}
 
     def place(self, batch: TextTable) -> TextTable:
         """The batch as a part of this file."""
         origin = replace(batch.origin, settle=self.settle, warned=self._warned)
-        return replace(batch, origin=origin)
+        return replace(batch, origin=replace(origin, respelled=self._respelled))
+
+    def warn_of_respellings(self) -> None:
+        """Once the last batch has been read."""
+        for name, pairs in self._respelled.items():
+            merged = respellings([*pairs], [*pairs.values()], range(len(pairs)))
+            warn(f"In column {quote(name)}, read {merged}.")
 
     def settle(self, column: Column, kind: str) -> Column:
         """The column of a feature, limited to the ways that the table leaves open."""

@@ -25,8 +25,6 @@ _CHARACTERS_AT_ONCE = 2**19
 
 def read_delimited(text: Text, request: Request) -> Iterator[TextTable]:
     dialect = find_dialect(text, request)
-    if dialect.backslashes:
-        request.mends.append("it has backslashes before quote marks or separators")
     table_mark = None
     for block in lay_out(lambda: _grids(text, dialect), request):
         columns = block.columns()

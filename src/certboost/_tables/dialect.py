@@ -57,7 +57,15 @@ def find_dialect(text: Text, request: Request) -> Dialect:
         for separator in request.reading.separator or _SEPARATORS
     ]
     best = max(candidates, key=lambda dialect: _merit(dialect, sample, request))
-    return replace(best, backslashes=_needs_backslashes(text, replace(best, backslashes=False)))
+    best = replace(best, backslashes=False)
+    if best.quote == '"' and any(cell[:1] == "'" for row in best.rows(sample) for cell in row):
+        request.mends.append("its apostrophes may have been taken for quote marks")
+    if not _has_escapes(text, best):
+        return best
+    request.mends.append("its backslashes before quote marks or separators were misread")
+    # The first that matters may come late, so the whole file decides.
+    escaped, n_faults = replace(best, backslashes=True), _count_faults(text.lines(), best)
+    return escaped if n_faults and _count_faults(text.lines(), escaped) < n_faults else best
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
@@ -103,14 +111,9 @@ def _quotes_all_text(dialect: Dialect, sample: list[str]) -> bool:
     return bool(words) and all(word[0] == word[-1] == "'" for word in words)
 
 
-def _needs_backslashes(text: Text, standard: Dialect) -> bool:
-    """Whether the whole file has faults that go once a backslash is read as an escape."""
-    signs = "\\" + standard.quote, "\\" + standard.separator, "\\\n", "\\\r"
-    if not text.has_backslashes or not any(s in line for line in text.lines() for s in signs):
-        return False
-    n_faults = _count_faults(text.lines(), standard)
-    escaped = replace(standard, backslashes=True)
-    return n_faults > 0 and _count_faults(text.lines(), escaped) < n_faults
+def _has_escapes(text: Text, dialect: Dialect) -> bool:
+    escape = re.compile(rf"\\[{dialect.quote}\r\n{re.escape(dialect.separator)}]")
+    return text.has_backslashes and any(map(escape.search, text.lines()))
 
 
 def _count_faults(lines: Iterable[str], dialect: Dialect) -> int:

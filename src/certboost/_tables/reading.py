@@ -43,16 +43,20 @@ class Request:
     mends: list[str] = field(default_factory=list)
 
     @cached_property
-    def _words(self) -> frozenset[str]:
+    def known_words(self) -> list[str]:
         known: list[Value] = [*self.reading.notation.missing]
         if self.schema is not None:
             known += [*self.schema.missing, *self.schema.classes]
             known += [level for feature in self.schema.features for level in feature.levels]
-        return frozenset(word.casefold() for word in known if isinstance(word, str))
+        return [word for word in known if isinstance(word, str)]
+
+    @cached_property
+    def _folded(self) -> frozenset[str]:
+        return frozenset(map(str.casefold, self.known_words))
 
     def count_known(self, cells: Iterable[str]) -> int:
         """How many of the cells are levels, classes or marks of a missing value."""
-        return sum(cell.casefold() in self._words for cell in cells)
+        return sum(cell.casefold() in self._folded for cell in cells)
 
     def fills_a_batch(self, n_rows: int, n_bytes: float) -> bool:
         return self.scoring and (n_rows >= ROWS_IN_A_BATCH or n_bytes >= BYTES_IN_A_BATCH)

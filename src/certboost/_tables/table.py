@@ -7,8 +7,9 @@ from typing import IO
 
 from certboost._base.errors import InputError
 from certboost._schema import Schema, TextTable
+from certboost._schema.spelling import is_garbled, quote
 from certboost._tables.delimited import read_delimited
-from certboost._tables.frames import read_parquet
+from certboost._tables.frames import is_unnamed_index, read_parquet
 from certboost._tables.json_lines import is_json, read_json_lines
 from certboost._tables.reading import Reading, Request
 from certboost._tables.source import Text, first_bytes, unpacked
@@ -31,6 +32,7 @@ def read_table(
 def read_batches(file: IO[bytes], request: Request) -> Iterator[TextTable]:
     """The rows of a file that is `unpacked`, in one batch unless they are for scoring."""
     reading, start = request.reading, first_bytes(file)
+    _note_old_misreads(request)
     if start.startswith(_WORKBOOK_STARTS):
         from certboost._tables.workbook import read_workbook
 
@@ -45,3 +47,20 @@ def read_batches(file: IO[bytes], request: Request) -> Iterator[TextTable]:
     if text.encoding == "cp1252" and not reading.encoding:
         request.notes.append("Read the text as Windows-1252; --encoding names another.")
     return (read_json_lines if is_json(text, request) else read_delimited)(text, request)
+
+
+def _note_old_misreads(request: Request) -> None:
+    """A model keeps what version 1 misread, and finds it again, so that it predicts as it did."""
+    if (schema := request.schema) is None or schema.version >= 2:
+        return
+    if garbled := next(filter(is_garbled, [*schema.columns, *request.known_words]), None):
+        request.mends.append("its text was read in the wrong encoding")
+        request.notes.append(
+            f"The model's table was read in the wrong encoding, which gave {quote(garbled)}. Fit "
+            "the model again to mend its spelling."
+        )
+    if index := next(filter(is_unnamed_index, schema.names), None):
+        request.notes.append(
+            f"The model took the unnamed index {quote(index)} for a feature, so it may rely on "
+            "the order of the rows. Fit the model again to leave it out."
+        )

@@ -17,7 +17,7 @@ from certboost._base.errors import InputError
 from certboost._schema import TextTable
 from certboost._schema.cells import from_polars
 from certboost._schema.column import Origin
-from certboost._schema.spelling import MISSING, listing, match, quote
+from certboost._schema.spelling import GAPS, MISSING, listing, match, quote
 from certboost._tables.grid import Grid
 from certboost._tables.layout import Block, lay_out
 from certboost._tables.reading import Request
@@ -138,7 +138,7 @@ class _Sheet:
         likely = [j for j, cells in columns.items() if _spells_numbers(cells)]
         for j, cells in columns.items():
             if self._holds_durations(j, block, cells):
-                columns[j] = self._seconds(j, block, cells)
+                columns[j] = self._durations(j, block, cells)
         if likely:
             rows = self._sources[block.body][:, likely]
             span = {"skip_rows": int(rows.min()), "n_rows": int(np.ptp(rows)) + 1}
@@ -163,12 +163,12 @@ class _Sheet:
             self._request.mends.append("its durations were read as dates or as text")
         return is_duration
 
-    def _seconds(self, j: int, block: Block, cells: pl.Series) -> Any:
+    def _durations(self, j: int, block: Block, cells: pl.Series) -> Any:
         stored = self._load(use_columns=[self._columns[j]], skip_rows=0, dtypes="duration")
-        seconds = stored.to_series().gather(self._sources[block.body, j]).cast(pl.Int64) / 1000
-        if (seconds.is_not_null() | cells.is_in(list(MISSING))).all():
-            return seconds.to_numpy()
-        return seconds.cast(pl.String).fill_null(cells)
+        spans = stored.to_series().gather(self._sources[block.body, j])
+        if (spans.is_not_null() | cells.str.to_lowercase().is_in(list(GAPS))).all():
+            return from_polars(spans, block.names[j])
+        return (spans.cast(pl.Int64) / 1000).cast(pl.String).fill_null(cells)
 
 
 def _in_full(text: pl.Series, numbers: pl.Series) -> pl.Series:
