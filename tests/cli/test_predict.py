@@ -80,7 +80,7 @@ def test_any_subset_of_the_rows_gets_their_results_from_the_whole_file(model, na
 def test_batches_give_the_output_and_warnings_of_the_whole_file(model, name, options, request):
     rows = make_rows(600, seed=2)
     rows[np.arange(450, 600), "grade"] = "Unheard of"
-    rows[[3, 250, 251], "grade"] = ["AVERAGE", "average", "AVERAGE"]
+    rows[3, "grade"], rows[250, "grade"] = "AVERAGE", "average"
     line = f"predict {model} {write(rows, name)} {options}"
     whole = run(line)
     assert "never seen in training in 25.0% of these rows" in whole.stderr
