@@ -69,7 +69,7 @@ def around(values):
     return np.concatenate([np.nextafter(values, -np.inf), values, np.nextafter(values, np.inf)])
 
 
-def from_trees(trees, features=("x0",), classes=(0, 1), missing=()):
+def from_trees(trees, features=("x0",), classes=(0, 1), missing=(), **schema):
     """A model of nested tuples: (feature, threshold or list of levels, left, right).
 
     A leaf is its points, or (points, output). Missing numbers go right.
@@ -106,7 +106,7 @@ def from_trees(trees, features=("x0",), classes=(0, 1), missing=()):
         gain=np.zeros(len(nodes)),
     )
     features = tuple(Feature(f) if isinstance(f, str) else f for f in features)
-    schema = Schema(features, classes, named=True, missing=missing)
+    schema = Schema(features, classes, named=True, missing=missing, **{"version": 2} | schema)
     return BoostClassifier._from_model(Model(schema, ensemble, History((), (), ""), {}))
 
 

@@ -93,7 +93,7 @@ def run_onnx(path, rows):
 
 def _onnx_column(cells, kind):
     if kind == "tensor(string)":
-        return cells.fillna("").astype(str).to_numpy(object)[:, None]
+        return cells.astype(object).fillna("").astype(str).to_numpy(object)[:, None]
     if cells.dtype.kind == "M":
         cells = (cells.dt.as_unit("us").astype("int64") / 86_400_000_000).where(cells.notna())
     return cells.to_numpy(np.float64)[:, None]

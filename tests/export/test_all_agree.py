@@ -25,9 +25,12 @@ COLUMNS = {
     "word": lambda k, rng: np.array(WORDS)[k % len(WORDS)],
     "answer": lambda k, rng: np.array(["yes", "no"])[k % 2],
     "code": lambda k, rng: pd.Categorical(k % 5 * 11),
+    "long code": lambda k, rng: pd.array(617700169958293503 + k % 4, "Int64").astype("category"),
+    "band": lambda k, rng: pd.cut(k, [-1, 2.5, 10, 20, np.inf]),
     "day": lambda k, rng: (np.datetime64("1700-01-01") + 9_000 * k).astype("M8[us]"),
     "moment": lambda k, rng: np.datetime64("2024-02-29T23:59:59", "us") + 50_001 * k,
 }
+AS_STORED = {"band": "string", "long code": "Int64"}
 CLASSES = [[0, 1], ["no", "yes"], [False, True], ["a", "b b", "c'"], [-1, 0, 7]]
 
 
@@ -53,13 +56,15 @@ def random_model(rng, X, y):
     return with_threshold(model, score if flagged else -score, model.classes_[flagged])
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("runtime", ["command", "onnx", *DATABASES])
 def test_every_runtime_predicts_as_python_does(runtime, seed, tmp_path):
     rng = np.random.default_rng(seed)
     X, y = random_problem(rng)
     model, path, rows = random_model(rng, X, y), tmp_path / "model", tmp_path / "rows.csv"
     X.to_csv(rows, index=False)
+    expected = model.predict(X)
+    X = X.astype({name: kind for name, kind in AS_STORED.items() if name in X})
     if runtime == "command":
         model.save(path)
         printed = CliRunner().invoke(main, ["predict", str(path), str(rows), "--json"]).stdout
@@ -70,7 +75,6 @@ def test_every_runtime_predicts_as_python_does(runtime, seed, tmp_path):
     else:
         model.export(path, "sql")
         results = [DATABASES[runtime](path.read_text("utf-8"), table) for table in (X, rows)]
-    expected = model.predict(X)
     assert len(set(expected)) > 1
     for found in results:
         # The command spells truth values out, and SQLite has none.

@@ -141,6 +141,14 @@ def test_numbers_that_stand_for_missing(check):
     assert found["prediction"].tolist() == [1, 0, 1]
 
 
+def test_a_date_that_stands_for_missing_and_a_level_that_came_through_float32(check):
+    features = Feature("day", "date"), Feature("dose", "category", (0.1, 0.7))
+    model = from_trees([(0, 0.0, -1, 1), (1, [0], 4, 0)], features, missing=("1900-01-01",))
+    days = pd.to_datetime(["1900-01-01", "1900-01-02"])
+    found = check(model, pd.DataFrame({"day": days, "dose": np.float32([0.7, 0.1])}))
+    assert found["scores"].ravel().tolist() == [1, 3]
+
+
 @pytest.mark.filterwarnings("ignore:No cut-off could be certified")
 @pytest.mark.parametrize(("n_classes", "limit"), [(2, 0.12), (4, 0.4), (2, 1e-4)])
 def test_abstention(n_classes, limit, check):

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from certboost import CertboostWarning, InputError
+from certboost import BoostClassifier, CertboostWarning, InputError
 from certboost._schema import Feature
 from tests.export.models import fitted, from_trees, hard_rows
-from tests.export.runtimes import DATABASES, run_duckdb, run_sqlite
+from tests.export.runtimes import DATABASES, run_duckdb, run_onnx, run_sqlite
 
 pytestmark = pytest.mark.filterwarnings("ignore::certboost.CertboostWarning")
 databases = pytest.mark.parametrize("run", DATABASES.values(), ids=DATABASES)
@@ -29,12 +29,13 @@ def scores_from_file(run, model, cells, folder):
     return run(query_of(model, folder), folder / "rows.csv")["score"]
 
 
-def model_of(kind, tests):
+def model_of(kind, tests, **schema):
     """A model whose score differs for each level or range."""
     levels = tuple(tests) if kind == "category" else ()
     splits = [[at] for at in range(len(levels))] or tests
     trees = [(0, split, 2**at, 0) for at, split in enumerate(splits)]
-    return from_trees(trees, [Feature("x", kind, levels)], missing=("-999", "Unknown"))
+    missing = "-999", "Unknown", "-9.9", "1900-01-10"
+    return from_trees(trees, [Feature("x", kind, levels)], missing=missing, **schema)
 
 
 CELLS = {
@@ -50,7 +51,18 @@ CELLS = {
     "letter case": ("category", ["mW", "MW", "kW"], ["mW", "MW ", "mw", "KW"]),
     "yes and no": ("category", ["maybe", "No", "Yes"], ["Yes", "No", ""]),
     "t and f": ("category", ["f", "t"], ["t", "f"]),
-    "numerals among words": ("category", ["01", "2", "3+"], ["1", "2.0", "4"]),
+    "numerals among words": (
+        "category",
+        ["01", "2", "3+"],
+        ["1", "2.0", "4", "002", "+1", "1e999"],
+    ),
+    "numerals kept apart": ("category", ["1.1", "1.10", "7", "07"], ["1.10", "1.100", "7.0", "a"]),
+    "bands": ("category", ["(0, 5]", "(5, inf]"], ["(0, 5]", "(5.0, inf]", "(0,5]", "[0, 5]"]),
+    "days as levels": (
+        "category",
+        ["2020-01-10", "2020-01-10T06:30"],
+        ["2020-01-10 06:30:00", "2020-01-10T00:00:00Z", "2020-01-11"],
+    ),
     "numeric levels": ("category", [1, 2.5, 7], ["1.0", "01", "2,5", "2.50", "8", "other", "?"]),
     "long codes": ("category", [10**17, 10**17 + 1], [str(10**17 + at) for at in range(3)]),
     "dates": ("date", [0.0, 1.5], ["1969-12-31", "1970-01-01", "1970-01-02", "1970-01-03", ""]),
@@ -113,6 +125,13 @@ def test_exactly_the_numerals_are_read_and_none_in_part(run, tmp_path):
         ("number", [0.1, 0.7], np.float32([0.1, 0.7, 0])),
         ("number", [0.5, 2.0**62], pd.array([0, 2**62, 2**63 - 1, None])),
         ("number", [-1e308, 1e308], np.finfo(float).max * np.array([-1, 0, 1])),
+        ("number", [0.0], np.float32([-9.9, -9.8])),
+        ("category", [0.1, 0.7], np.float32([0.1, 0.7, 0.3])),
+        ("category", [float(np.float32(0.1)), 2], [0.1, 2, 3]),
+        ("category", [5, 617700169958293503], [5.0, 617700169958293503.0, 7e17]),
+        ("category", [5, 617700169958293503], 617700169958293503 + np.arange(2)),
+        ("category", ["2020-01-10", "2020-01-11"], pd.to_datetime(["2020-01-11", "2020-01-10"])),
+        ("date", [0.5], pd.to_datetime(["1900-01-10", "1900-01-01"])),
         ("category", [0, 1], pd.array([True, False, None])),
         ("category", ["maybe", "True", "yes"], ["true", "yes", "false"]),
         ("date", [0.5], pd.to_datetime(["1970-01-01 12:00", "1970-01-01 12:01"], utc=True)),
@@ -124,6 +143,33 @@ def test_typed_columns(kind, tests, cells, run, tmp_path):
     ours = model.decision_function(rows)
     assert len(set(ours)) > 1
     assert run(query_of(model, tmp_path), rows)["score"].tolist() == ours.tolist()
+
+
+@databases
+def test_after_decimal_commas_text_with_a_point_for_thousands_is_not_guessed(run, tmp_path):
+    model = model_of("number", [2.0], notation=(("x", ","),))
+    query, cells = query_of(model, tmp_path), ["1.234", "-250.125", "1.5", "0.125", "1234.567", "3"]
+    assert model.decision_function(pd.DataFrame({"x": cells[:1]})) == 0
+    assert run(query, pd.DataFrame({"x": cells}))["score"].fillna(-1).tolist() == [
+        -1,
+        -1,
+        1,
+        1,
+        0,
+        0,
+    ]
+    for typed in pd.DataFrame({"x": cells}).astype(float), pd.DataFrame({"x": [1, 3]}):
+        assert run(query, typed)["score"].tolist() == model.decision_function(typed).tolist()
+
+
+def test_durations_are_refused_by_name_and_onnx_takes_seconds(tmp_path):
+    rows = pd.DataFrame({"wait": np.array([1, 5, 10**9, 10**12], "m8[s]")})
+    model = BoostClassifier(n_estimators=5).fit(rows, [0, 1, 0, 1])
+    with pytest.raises(InputError, match="'wait' holds durations"):
+        query_of(model, tmp_path)
+    model.export(tmp_path / "model.onnx", "onnx")
+    found = run_onnx(tmp_path / "model.onnx", rows / pd.Timedelta(seconds=1))
+    assert found["prediction"].tolist() == [0, 1, 0, 1]
 
 
 @pytest.mark.parametrize("days", [-719_163.0, 2_932_897.0, 1e15, -1e308])

@@ -16,6 +16,8 @@ from certboost._export.scorecard import to_scorecard
 from certboost._export.sql_query import Request, to_sql
 from certboost._model import Model
 from certboost._schema import Schema
+from certboost._schema.notation import DURATION
+from certboost._schema.spelling import listing, spelled_apart
 from certboost._storage.model_file import SavedModel
 
 FORMS = ("onnx", "sql", "scorecard")
@@ -98,6 +100,14 @@ def _sql_notes(saved: SavedModel) -> list[str]:
         notes.append(
             "Numbers must be plain, such as 1234.5. For 1,234 or 12% the prediction is NULL."
         )
+    ways = dict(saved.model.schema.notation)
+    if commas := [feature.name for feature in used if ways.get(feature.name) == ","]:
+        notes.append(
+            f"In training a point marked thousands in {listing(commas)}. There the text 1.234 "
+            "gives NULL too, and a loader must not make it the number 1.234."
+        )
+    if apart := [feature.name for feature in used if spelled_apart(feature.levels)]:
+        notes.append(f"Load {listing(apart)} as text: some levels spell the same number.")
     if "date" in kinds:
         notes.append("Dates must be year-month-day, in UTC. For any other the prediction is NULL.")
     if not all(str(level).isascii() for feature in used for level in feature.levels):
@@ -120,4 +130,6 @@ def _onnx_notes(schema: Schema) -> list[str]:
         )
     if any(feature.kind == "date" for feature in schema.features):
         notes.append("Pass a date as its days since 1970-01-01 in UTC.")
+    if DURATION in dict(schema.notation).values():
+        notes.append("Pass a duration as seconds.")
     return notes

@@ -9,10 +9,10 @@ from onnx import TensorProto, helper, numpy_helper
 from certboost._base.arrays import Floats, Ints
 from certboost._base.version import __version__
 from certboost._certificate.certificate import Certificate
+from certboost._export.cell_forms import missing_values, number_forms
 from certboost._model import Model
 from certboost._model.ensemble import Ensemble
 from certboost._schema import Feature, Schema
-from certboost._schema.spelling import as_number
 
 _ML = "ai.onnx.ml"
 _OUTPUTS = ("prediction", "probabilities", "scores", "answered")
@@ -87,7 +87,7 @@ def _columns(graph: _Graph, model: Model) -> tuple[str, Ints]:
     schema, ensemble = model.schema, model.ensemble
     if takes_a_matrix(schema):
         matrix = graph.input("X", _DOUBLE, len(schema.features))
-        return _blank_missing(graph, matrix, schema), ensemble.feature
+        return _blank_missing(graph, matrix, schema, "number"), ensemble.feature
     inputs = [
         graph.input(feature.name, TensorProto.STRING if holds_words(feature) else _DOUBLE, 1)
         for feature in schema.features
@@ -98,21 +98,18 @@ def _columns(graph: _Graph, model: Model) -> tuple[str, Ints]:
         feature, nodes = schema.features[j], np.flatnonzero(ensemble.feature == j)
         if feature.kind == "category":
             sides, which = _sides(ensemble, nodes, len(feature.levels))
-            found = graph.add("Gather", sides, _level_places(graph, inputs[j], feature))
+            found = graph.add("Gather", sides, _level_places(graph, inputs[j], feature, schema))
             blocks.append(graph.add("Cast", found, to=_DOUBLE))
             places[nodes], width = width + which, width + sides.shape[1]
         else:
-            is_number = feature.kind == "number"
-            blocks.append(_blank_missing(graph, inputs[j], schema) if is_number else inputs[j])
+            blocks.append(_blank_missing(graph, inputs[j], schema, feature.kind))
             places[nodes], width = width, width + 1
     return graph.add("Concat", *blocks, axis=1), places
 
 
-def _blank_missing(graph: _Graph, values: str, schema: Schema) -> str:
-    for word in schema.missing:
-        is_infinite = word.lower().lstrip("+-") in ("inf", "infinity")
-        if (code := float(word) if is_infinite else as_number(word)) is not None:
-            values = graph.add("Where", graph.add("Equal", values, float(code)), np.nan, values)
+def _blank_missing(graph: _Graph, values: str, schema: Schema, kind: str) -> str:
+    for code in missing_values(schema, kind):
+        values = graph.add("Where", graph.add("Equal", values, code), np.nan, values)
     return values
 
 
@@ -129,16 +126,19 @@ def _sides(ensemble: Ensemble, nodes: Ints, n_levels: int) -> tuple[Ints, Ints]:
     return distinct.T, which.reshape(-1)[: len(nodes)]
 
 
-def _level_places(graph: _Graph, values: str, feature: Feature) -> str:
+def _level_places(graph: _Graph, values: str, feature: Feature, schema: Schema) -> str:
+    places: dict[Any, int]
     if holds_words(feature):
-        keys: dict[str, Any] = {"keys_strings": list(map(str, feature.levels))}
+        places = {str(level): place for place, level in enumerate(feature.levels)}
+        keys: dict[str, Any] = {"keys_strings": list(places)}
     else:
-        keys = {"keys_tensor": _tensor(feature.levels, np.float64)}
+        places = number_forms(schema, feature)
+        keys = {"keys_tensor": _tensor(list(places), np.float64)}
     return graph.add(
         "LabelEncoder",
         graph.add("Squeeze", values, [1]),
         domain=_ML,
-        values_tensor=_tensor(range(len(feature.levels)), np.int64),
+        values_tensor=_tensor(list(places.values()), np.int64),
         default_tensor=_tensor([len(feature.levels)], np.int64),
         **keys,
     )

@@ -7,14 +7,23 @@ One text serves three databases. PostgreSQL checks types before it runs, and has
 each expression must be valid for every type that a column may have.
 """
 
-import unicodedata
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from certboost._export.sql_text import case, double, listed, literal, name, number
+import numpy as np
+
+from certboost._base.errors import InputError
+from certboost._export.cell_forms import is_long, missing_values, number_forms, word_forms
+from certboost._export.sql_text import case, double, listed, literal, name
 from certboost._model import Model
 from certboost._model.ensemble import EVERY_NUMBER
-from certboost._schema import Feature
-from certboost._schema.spelling import GAPS, MISSING, Value, as_number, match
+from certboost._model.explain import last_instant
+from certboost._schema import Feature, Schema
+from certboost._schema.cells import EXACT_IN_FLOATS
+from certboost._schema.notation import DURATION
+from certboost._schema.spelling import GAPS, as_number, match, quote, spelled_apart
 
 UNREADABLE = {"number": "infinity", "date": "'unreadable'"}
 
@@ -54,7 +63,7 @@ def read_columns(model: Model, n_kept: int) -> tuple[list[str], list[str]]:
             # digits. PostgreSQL alone tells C0 from c0; the others take the first, the cell itself.
             cells.append(f'CAST({column} AS TEXT) AS "C{j}"')
             cell = _Cell(stored, cell.text, double(f'"C{j}"'))
-        inputs.append(f"{_read(cell, schema.features[j], schema.missing)} AS x{j}")
+        inputs.append(f"{_read(cell, schema.features[j], schema)} AS x{j}")
     return cells, inputs
 
 
@@ -65,14 +74,20 @@ def _may_be_boolean(model: Model, j: int) -> bool:
     return set(ensemble.threshold[ensemble.feature == j].tolist()) <= {0.5, EVERY_NUMBER}
 
 
-def _read(cell: _Cell, feature: Feature, missing: tuple[str, ...]) -> str:
+def _read(cell: _Cell, feature: Feature, schema: Schema) -> str:
+    way = dict(schema.notation).get(feature.name)
+    if way == DURATION:
+        raise InputError(
+            f"Column {quote(feature.name)} holds durations, which databases store in units of "
+            "their own. Turn it into a number of seconds and train again, or export as ONNX."
+        )
     if feature.kind == "number":
-        return _number(cell, missing, UNREADABLE["number"])
+        return _number(cell, schema, UNREADABLE["number"], decimal_comma=way == ",")
     if feature.kind == "date":
-        return _date(cell, missing)
+        return _date(cell, schema)
     if isinstance(feature.levels[0], str):
-        return _word_level(cell, feature.levels, missing)
-    return _number_level(cell, feature.levels, missing)
+        return _word_level(cell, feature, schema)
+    return _number_level(cell, feature, schema)
 
 
 def _trimmed(column: str) -> str:
@@ -98,15 +113,30 @@ def _is_no_numeral(text: str) -> str:
     return f"{_GAP}  OR ".join(faults)
 
 
-def _number(cell: _Cell, missing: tuple[str, ...], unreadable: str) -> str:
+def _may_mark_thousands(cell: _Cell) -> str:
+    """Whether the cell is text such as 1.234, and not a typed number that prints so."""
+    # A typed column turns the padded literal into its own type. SQLite sorts numbers before text.
+    stored = cell.stored
+    keeps_text = f"CAST(coalesce(nullif({stored}, {stored}), ' 1') AS TEXT) = ' 1'"
+    is_text = case([(_IS_SQLITE, f"coalesce({stored}, NULL) >= '\t0'")], keeps_text)
+    digits = f"ltrim({cell.text}, '+-')"
+    return (
+        f"{digits} LIKE '_%.___' AND length({digits}) <= 7 AND {digits} NOT LIKE '0%'"
+        f"{_GAP}  AND {is_text}"
+    )
+
+
+def _number(cell: _Cell, schema: Schema, unreadable: str, *, decimal_comma: bool = False) -> str:
     not_a_number = case([("'true'", "1"), ("'false'", "0")], unreadable, of=f"lower({cell.text})")
-    branches = [(_is_gap(cell, missing), "NULL"), (_is_no_numeral(cell.text), not_a_number)]
-    if codes := [float(code) for code in map(as_number, missing) if code is not None]:
+    branches = [(_is_gap(cell, schema.missing), "NULL"), (_is_no_numeral(cell.text), not_a_number)]
+    if decimal_comma:
+        branches.append((_may_mark_thousands(cell), unreadable))
+    if codes := list(filter(math.isfinite, missing_values(schema, "number"))):
         branches.append((f"{cell.value} IN {listed(codes)}", "NULL"))
     return case(branches, cell.value, gap=_GAP)
 
 
-def _date(cell: _Cell, missing: tuple[str, ...]) -> str:
+def _date(cell: _Cell, schema: Schema) -> str:
     text = f"replace(upper({cell.text}), 'T', ' ') || '$'"
     for utc in "Z", "+00:00", "+00", "":
         text = f"replace({text}, '{utc}$', '')"
@@ -115,36 +145,43 @@ def _date(cell: _Cell, missing: tuple[str, ...]) -> str:
         f"AND trim(replace(substr({text}, 1, 10), '-', '') || substr({text}, 11), "
         "'0123456789:. ') = ''"
     )
-    branches = [(_is_gap(cell, missing), "NULL"), (is_iso, f"substr({text}, 1, 26)")]
-    return case(branches, UNREADABLE["date"], gap=_GAP)
+    branches = [(_is_gap(cell, schema.missing), "NULL")]
+    if marks := [instant_text(day).rstrip("0:. ") for day in missing_values(schema, "date")]:
+        branches.append((f"rtrim({text}, '0:. ') IN {listed(marks)}", "NULL"))
+    return case([*branches, (is_iso, f"substr({text}, 1, 26)")], UNREADABLE["date"], gap=_GAP)
 
 
-def _number_level(cell: _Cell, levels: tuple[Value, ...], missing: tuple[str, ...]) -> str:
-    by_value, by_text = [], []
-    for place, level in enumerate(levels):
-        if isinstance(level, float) or abs(int(level)) < 2**53:
-            by_value.append((number(float(level)), str(place)))
-        else:
-            by_text.append((f"'{level}'", str(place)))
-        if isinstance(level, float) and as_number(comma := str(level).replace(".", ",")) == level:
-            by_text.append((f"'{comma}'", str(place)))
-    otherwise = case(by_value, "-1", of=_number(cell, missing, "NULL"), gap=_GAP)
-    return case(by_text, otherwise, of=cell.text, gap=_GAP)
+def instant_text(days: float) -> str:
+    """ISO text sorts as time does, and a shorter text sorts as if it were filled up with zeros."""
+    return str(np.datetime64(last_instant(days), "us")).replace("T", " ")
 
 
-def _word_level(cell: _Cell, levels: tuple[Value, ...], missing: tuple[str, ...]) -> str:
+def _number_level(cell: _Cell, feature: Feature, schema: Schema) -> str:
+    by_value, by_text = number_forms(schema, feature), {}
+    for place, level in enumerate(feature.levels):
+        if isinstance(level, int) and is_long(level):
+            by_text[str(level)] = place
+        elif isinstance(level, float) and as_number(comma := str(level).replace(".", ",")) == level:
+            by_text[comma] = place
+    value = _number(cell, schema, "NULL")
+    if any(map(is_long, by_value)):  # A long code with all its digits is found by those alone.
+        is_whole = f"length({cell.text}) > 15 AND ltrim({cell.text}, '-0123456789') = ''"
+        short = [(f"{is_whole} AND abs({value}) >= {EXACT_IN_FLOATS}", "NULL")]
+        value = case(short, value, gap=_GAP)
+    return _look_up(cell.text, by_text, _look_up(value, by_value, "-1"))
+
+
+def _word_level(cell: _Cell, feature: Feature, schema: Schema) -> str:
     """Most levels are found in lower case. The rest are listed before them, letter for letter."""
-    words, text = list(map(str, levels)), cell.text
-    # With a space in front no spelling is exact, so `match` finds only what it would find loosely.
-    loose = [spelling for word in words for spelling in _loose_spellings(word)]
-    places = match([f" {spelling}" for spelling in loose], levels)
-    by_loose = {spelling: at for spelling, at in zip(loose, places, strict=True) if at >= 0}
-    by_exact = {word: -1 for word in sorted({*MISSING, *missing}) if word.lower() in by_loose}
-    for place, word in enumerate(words):
-        if not word.isascii() or by_loose.get(word.lower()) != place:
-            by_exact |= dict.fromkeys([word, unicodedata.normalize("NFD", word)], place)
-    code = _look_up(f"replace(lower({text}), '  ', ' ')", by_loose, "-1")
-    code = _look_up(text, by_exact, code)
+    words, text, code = list(map(str, feature.levels)), cell.text, "-1"
+    # Where 1.1 and 1.10 are two levels, a third spelling of that number is neither.
+    doubtful = set(map(as_number, spelled_apart(words)))
+    numbers = number_forms(schema, feature).items()
+    if by_value := {n: place for n, place in numbers if not is_long(n) and n not in doubtful}:
+        is_word = f"trim({text}, '0123456789+-.') <> '' OR {_is_no_numeral(text)}"
+        code = _look_up(case([(is_word, "NULL")], double(text)), by_value, code)
+    exact, loose = word_forms(schema, feature)
+    code = _look_up(text, exact, _look_up(f"replace(lower({text}), '  ', ' ')", loose, code))
     # Beside a boolean, a word such as 'Yes' is itself read as one.
     by_truth = [
         (f"{cell.stored} = {literal(found[0])}", str(words.index(found[0])))
@@ -154,21 +191,10 @@ def _word_level(cell: _Cell, levels: tuple[Value, ...], missing: tuple[str, ...]
     if not by_truth:
         return code
     truths = "true", "false"
-    spelled = _look_up(text, dict(zip(truths, match(truths, levels), strict=True)), "-1")
+    spelled = _look_up(text, dict(zip(truths, match(truths, words), strict=True)), "-1")
     return case([(f"{text} IN ('true', 'false')", case(by_truth, spelled))], code, gap=_GAP)
 
 
-def _loose_spellings(word: str) -> list[str]:
-    """A word in lower case, and what a database makes of it if it takes it for a number."""
-    spelling = " ".join(word.lower().split())
-    if spelling.isascii():
-        value = as_number(spelling)
-        return [spelling] if value is None else [spelling, str(value), str(float(value))]
-    # SQLite lowers the case of ASCII letters only.
-    cases = word, word.upper(), word.title(), word.capitalize()
-    return [spelling, *(text.encode().lower().decode() for text in cases)]
-
-
-def _look_up(text: str, places: dict[str, int], otherwise: str) -> str:
+def _look_up(text: str, places: Mapping[Any, int], otherwise: str) -> str:
     branches = [(literal(spelling), str(place)) for spelling, place in places.items()]
     return case(branches, otherwise, of=text, gap=_GAP)

@@ -4,11 +4,11 @@ import numpy as np
 
 from certboost._base.arrays import Floats
 from certboost._base.errors import InputError
-from certboost._export.sql_inputs import UNREADABLE
+from certboost._export.sql_inputs import UNREADABLE, instant_text
 from certboost._export.sql_text import case, chain, listed, literal, number
 from certboost._model import Model
 from certboost._model.ensemble import EVERY_NUMBER
-from certboost._model.explain import StepFunction, last_instant, step_functions
+from certboost._model.explain import StepFunction, step_functions
 from certboost._schema import Feature
 from certboost._schema.spelling import quote
 
@@ -71,10 +71,7 @@ def step_function(function: StepFunction, output: int, step: float) -> str:
 
 
 def _cut(feature: Feature, threshold: float) -> str:
-    if feature.kind == "number":
-        return number(threshold)
-    # ISO text sorts as time does, and a shorter text sorts as if it were filled up with zeros.
-    return literal(str(np.datetime64(last_instant(threshold), "us")).replace("T", " "))
+    return number(threshold) if feature.kind == "number" else literal(instant_text(threshold))
 
 
 def _tree_terms(model: Model, step: float) -> list[list[str]]:
