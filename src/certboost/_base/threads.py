@@ -1,12 +1,12 @@
 """Run the parts of a job side by side.
 
-The pool lives only as long as its job: a global one hangs in a forked child, and Numba's own
-threading layers either kill forked children or abort when several threads use them.
+The pool lives only as long as its job, since a global one hangs in a forked child.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 from numbers import Integral
 from typing import Self, TypeVar
@@ -28,8 +28,30 @@ def count_threads(n_jobs: int | None) -> int:
         raise InputError(f"n_jobs is {n_jobs!r}. Use a number of threads, or -1 for all cores.")
     if n_jobs > 0:
         return int(n_jobs)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max((cores or 1) + 1 + n_jobs, 1)
+    return max(_usable_cores() + 1 + int(n_jobs), 1)
+
+
+def _usable_cores() -> int:
+    """Those that a container allows. joblib gives each worker its share in OMP_NUM_THREADS."""
+    from joblib import cpu_count
+
+    share = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return int(min(cpu_count(), int(share)) if share.isdecimal() and int(share) else cpu_count())
+
+
+@contextmanager
+def at_most_threads(count: int) -> Iterator[None]:
+    """Limit what "all cores" means, for certboost and for libraries that have yet to load."""
+    before = {name: os.environ.get(name) for name in ("OMP_NUM_THREADS", "POLARS_MAX_THREADS")}
+    os.environ.update(dict.fromkeys(before, str(count)))
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
 
 
 def even_ranges(length: int, n_parts: int) -> list[tuple[int, int]]:

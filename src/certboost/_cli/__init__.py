@@ -10,6 +10,7 @@ import click
 
 from certboost._base.errors import CertboostWarning, InputError, Refused
 from certboost._cli.output import checked_output
+from certboost._cli.threads import limit_threads
 
 # The summaries stand here so that `--help` imports no command.
 _COMMANDS = {
@@ -38,6 +39,10 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"certboost._cli.{cmd_name}").command
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        limit_threads(ctx, args)
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -25,6 +25,7 @@ from certboost._cli.candidates import (
 )
 from certboost._cli.output import json_option, print_json
 from certboost._cli.tables import DATA, table_options
+from certboost._cli.threads import threads_option
 from certboost._tables.table import Reading
 from certboost.bounds._evidence import ROWS
 
@@ -84,6 +85,7 @@ def _thresholds(context: click.Context, option: click.Parameter, text: str | Non
     help="All the candidates compared on these rows, if more than are given.",
 )
 @click.option("--rows", type=click.Choice(ROWS), default="held-out", help="Where they came from.")
+@threads_option
 @json_option
 @cluster.cluster_options
 @table_options

@@ -7,6 +7,7 @@ from certboost._cli.destination import check_destination
 from certboost._cli.fit import Learner, fit_rows, print_result, report_rows
 from certboost._cli.output import json_option, progress_bar
 from certboost._cli.tables import Choices, label_for_training
+from certboost._cli.threads import threads_option
 from certboost._schema.notation import Notation
 from certboost._tables.frames import table_from_frame
 
@@ -22,6 +23,7 @@ _NAME = "the Wisconsin diagnostic breast-cancer data"
     metavar="FILE",
     help="Where to write the report.",
 )
+@threads_option
 @json_option
 def command(report: str, as_json: bool) -> None:
     """Train, certify and report on the breast-cancer data that ships with scikit-learn."""

@@ -20,6 +20,7 @@ from certboost._cli.tables import (
     read_training,
     table_options,
 )
+from certboost._cli.threads import threads_option
 from certboost._storage.model_file import SavedModel, write_model
 from certboost._tables.table import Reading
 
@@ -73,6 +74,7 @@ def _only(value: Any) -> Sequence[Any]:
 @click.option("--target", required=True, metavar="COL", help="The column of labels.")
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @click.option("--report", metavar="FILE", help="Also write an HTML report.")
+@threads_option
 @json_option
 @click.option(
     "--method",

@@ -10,6 +10,7 @@ from certboost._certificate.rounding import confidence, percent_up
 from certboost._cli.layout import delta_option, print_paragraph, print_table
 from certboost._cli.output import json_option, print_json, progress_bar
 from certboost._cli.tables import DATA, Choices, column_options, read_training, table_options
+from certboost._cli.threads import threads_option
 from certboost._tables.table import Reading
 from certboost._training.votes.comparison import QUANTILES, Comparison, compare_bounds
 
@@ -24,6 +25,7 @@ from certboost._training.votes.comparison import QUANTILES, Comparison, compare_
 @click.option("--theta", type=float, default=0.05, help="The margin threshold θ to follow.")
 @delta_option
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="The random seed.")
+@threads_option
 @json_option
 @column_options
 @table_options

@@ -10,6 +10,7 @@ from certboost._cli.data import read_data
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option, print_json
 from certboost._cli.tables import DATA, read_labelled, table_options
+from certboost._cli.threads import threads_option
 from certboost._monitoring.drift import drift_of, tell_drift
 from certboost._monitoring.monitor import Monitor
 from certboost._schema import TextTable
@@ -54,6 +55,7 @@ class _Job:
 @click.option("--use", metavar="COL", help="With --predictions: the column that holds them.")
 @click.option("--name", metavar="NAME", help="With --predictions: the model that made them.")
 @click.option("--report", metavar="FILE", help="Also draw the batches so far, as HTML.")
+@threads_option
 @json_option
 @table_options
 def command(

@@ -16,6 +16,7 @@ from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option
 from certboost._cli.scored_rows import Scored, Scorer
 from certboost._cli.tables import open_rows, row_options
+from certboost._cli.threads import threads_option
 from certboost._model.profile import Profile
 from certboost._monitoring.drift import find_drift, tell_drift
 from certboost._storage.model_file import read_model
@@ -34,6 +35,7 @@ _BYTES_AT_ONCE = 2**20
     "--reasons", type=click.IntRange(1), metavar="K", help="Name each row's K main reasons."
 )
 @click.option("--strict", is_flag=True, help="Exit 1 if the rows are unlike the certified ones.")
+@threads_option
 @json_option
 @cluster.cluster_options
 @row_options

@@ -5,6 +5,7 @@ import click
 from certboost._cli.destination import check_destination
 from certboost._cli.fit import report_rows
 from certboost._cli.tables import DATA, read_labelled, table_options
+from certboost._cli.threads import threads_option
 from certboost._cli.verify import group_option, target_option
 from certboost._storage.model_file import read_model
 from certboost._tables.table import Reading
@@ -17,6 +18,7 @@ from certboost._tables.table import Reading
 @target_option
 @group_option
 @table_options
+@threads_option
 def command(
     *, model: str, data: str, output: str, target: str | None, group: str | None, reading: Reading
 ) -> None:

@@ -48,7 +48,7 @@ class Scorer:
         if not model.schema.named and len(table.columns) > len(model.schema.features):
             table = table.without(set(kept) - set(model.schema.names))
         encoded = model.schema.encode(table)
-        scores = model.ensemble.scores(encoded)
+        scores = model.ensemble.scores(encoded, n_jobs=-1)
         results = self._results(table, scores)
         if clash := kept.keys() & results.keys():
             raise InputError(

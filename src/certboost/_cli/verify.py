@@ -11,6 +11,7 @@ from certboost._cli.layout import print_paragraph
 from certboost._cli.misreads import read_original
 from certboost._cli.output import json_option, print_json, progress_bar
 from certboost._cli.tables import DATA, table_options
+from certboost._cli.threads import threads_option
 from certboost._storage.model_file import EditedFile, SavedModel, read_model
 from certboost._tables.table import Reading
 
@@ -27,6 +28,7 @@ group_option = click.option(
 @click.argument("data", type=DATA)
 @target_option
 @group_option
+@threads_option
 @json_option
 @table_options
 def command(

@@ -16,7 +16,7 @@ from certboost._estimators.boosted import BoostedModel
 from certboost._estimators.lp_options import check_lp_options
 from certboost._model import History, Model
 from certboost._model.ensemble import Ensemble, join
-from certboost._model.sketch import sketch_rows, widen_sketch
+from certboost._model.sketch import RowSketch, merge_sketches, sketch_rows, widen_sketch
 from certboost._training.lp import maximise_margin
 from certboost._training.problem import Problem
 from certboost._training.settings import Settings, check_whole
@@ -66,7 +66,7 @@ class BoostClassifier(BoostedModel):
         If set, stop when this many rounds have not improved the validation rows' Brier score, and
         keep the rounds up to the best.
     validation_fraction : float
-        The share of rows that early stopping sets aside.
+        The share of rows that early stopping sets aside, unless `fit` is given an `eval_set`.
     warm_start : bool
         Whether `fit` adds rounds, up to `n_estimators`, to the fitted model.
     row_sketch : bool
@@ -153,8 +153,16 @@ class BoostClassifier(BoostedModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train on an array, a sparse matrix or a frame. Rows of weight 0 are left out."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, eval_set: Any = None) -> Self:
+        """Train on an array, a sparse matrix or a frame. Rows of weight 0 are left out.
+
+        Parameters
+        ----------
+        eval_set : (X, y), (X, y, sample_weight), or a list of those
+            Validation rows, in place of `validation_fraction`; of several sets, the last. The
+            rounds up to their best Brier score are kept. So they shape the model, and `certify`
+            refuses them as it does the training rows.
+        """
         settings = self._settings()
         before: Model | None = getattr(self, "model_", None) if self.warm_start else None
         if before:
@@ -162,9 +170,10 @@ class BoostClassifier(BoostedModel):
         problem = options.read_problem(self, X, y, sample_weight, before.schema if before else None)
         schema, settings = problem.schema, replace(settings, directions=problem.directions)
         settings.check_problem(problem.n_classes)
+        watched = options.read_eval_sets(eval_set, self.class_weight, schema)
         with options.progress(self.verbose):
-            ensemble, history = self._train(problem, settings, before)
-            sketch = sketch_rows(problem.X, problem.y) if self.row_sketch else None
+            ensemble, history = self._train(problem, settings, before, watched)
+            sketch = _sketch([problem, *watched]) if self.row_sketch else None
         if before:
             old = before.history
             ensemble = join([before.ensemble, ensemble])
@@ -176,24 +185,26 @@ class BoostClassifier(BoostedModel):
         return self
 
     def _train(
-        self, problem: Problem, settings: Settings, before: Model | None
+        self, problem: Problem, settings: Settings, before: Model | None, watched: list[Validation]
     ) -> tuple[Ensemble, History]:
         """The new rounds alone."""
         if self.algorithm == "lp":
+            if watched:
+                raise InputError("algorithm='lp' has no rounds to stop at. Leave eval_set out.")
             return maximise_margin(problem, settings, self.nu)
         so_far, rows = before.ensemble if before else None, None
         n_rounds = settings.n_rounds - (so_far.n_rounds if so_far else 0)
-        if self.n_iter_no_change:
+        validation = watched[-1] if watched else None
+        if self.n_iter_no_change and not validation:
             X, y, weights = problem.X, problem.y, problem.weights
             random = check_random_state(self.random_state)
             rows, aside = set_aside(y, weights, self.validation_fraction, random)
             validation = Validation(X[aside], y[aside], None if weights is None else weights[aside])
         with Threads(self.n_jobs) as threads:
             run = problem.binned(settings.bin_limit, threads, rows).start(settings, so_far)
-            if self.n_iter_no_change:
-                return advance_while_improving(
-                    run, n_rounds, self.n_iter_no_change, validation, so_far
-                )
+            if validation:
+                patience = self.n_iter_no_change or n_rounds
+                return advance_while_improving(run, n_rounds, patience, validation, so_far)
             return run.advance(n_rounds), run.history
 
     def _settings(self) -> Settings:
@@ -249,6 +260,11 @@ class BoostClassifier(BoostedModel):
 
 
 _RECORDED = set(vars(BoostClassifier())) - {"n_jobs", "verbose", "warm_start"}
+
+
+def _sketch(sets: list[Problem | Validation]) -> RowSketch:
+    """A set that is given twice, as when the training rows are also watched, counts once."""
+    return merge_sketches(list({sketch_rows(rows.X, rows.y) for rows in sets}))
 
 
 def _plain(value: Any) -> Any:

@@ -32,7 +32,8 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
 
     @property
     def _model(self) -> Model:
-        check_is_fitted(self, "model_")
+        if "model_" not in vars(self):  # The check costs more than predicting a row.
+            check_is_fitted(self, "model_")
         return self.model_
 
     @property
@@ -140,6 +141,13 @@ class BoostedModel(ClassifierMixin, BaseEstimator):
         for labels in self.staged_predict(X):
             right = labels == self.classes_[self._classes_of(y, len(labels))]
             yield float(np.average(right, weights=sample_weight))
+
+    def staged_margins(self, X: Any, y: Any) -> Iterator[Floats]:
+        """`margins` after each round, each scaled by the weight of the rounds so far."""
+        encoded = self._model.schema.encode(X)
+        classes = self._classes_of(y, encoded.shape[0])
+        stages = enumerate(self._model.ensemble.staged_scores(encoded), 1)
+        return (self._model.margins(scores, classes, n_rounds) for n_rounds, scores in stages)
 
     def staged_sample_weights(self, X: Any, y: Any, sample_weight: Any = None) -> Iterator[Floats]:
         """The rows' weights that each round starts from, summing to 1, shape (n,).

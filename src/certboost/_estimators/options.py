@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from certboost._base.arrays import Floats, Ints
+from certboost._base.arrays import Floats, Ints, Matrix
 from certboost._base.errors import InputError, warn
 from certboost._base.progress import listening
 from certboost._model.ensemble import Ensemble
@@ -15,6 +15,7 @@ from certboost._schema import Schema, as_labels, learn_schema
 from certboost._schema.cells import unmasked
 from certboost._schema.spelling import match
 from certboost._training.problem import Problem
+from certboost._training.stopping import Validation
 
 
 def read_problem(
@@ -25,15 +26,37 @@ def read_problem(
     if schema is None:
         named = y if hasattr(y, "name") else labels
         schema = learn_schema(X, named, categorical=estimator.categorical_features)
-    encoded, classes = schema.encode(X), schema.encode_labels(labels)
+    encoded, classes, weights = _read_rows(schema, estimator.class_weight, X, labels, sample_weight)
+    check_weighted_classes(weights, classes)
+    ways = directions(estimator.monotonic_cst, schema)
+    return Problem(schema, encoded, classes, weights, ways, min_band_size=estimator.min_band_size)
+
+
+def read_eval_sets(eval_set: Any, class_weight: Any, schema: Schema) -> list[Validation]:
+    if eval_set is None:
+        return []
+    is_list = isinstance(eval_set, list) and all(isinstance(each, tuple) for each in eval_set)
+    sets = eval_set if is_list else [eval_set]
+    if not all(isinstance(each, tuple | list) and len(each) in (2, 3) for each in sets):
+        raise InputError("eval_set must be (X, y), (X, y, sample_weight), or a list of those.")
+    try:
+        read = [Validation(*_read_rows(schema, class_weight, *each)) for each in sets]
+    except InputError as error:
+        raise InputError(f"In eval_set: {error}") from error
+    if not all(len(rows.y) for rows in read):
+        raise InputError("eval_set has no rows. Pass some, or leave it out.")
+    return read
+
+
+def _read_rows(
+    schema: Schema, class_weight: Any, X: Any, y: Any, sample_weight: Any = None
+) -> tuple[Matrix, Ints, Floats | None]:
+    encoded, classes = schema.encode(X), schema.encode_labels(y)
     if encoded.shape[0] != len(classes):
         raise InputError(
             f"X has {encoded.shape[0]:,} rows and y {len(classes):,}. Pass a label for each row."
         )
-    weights = row_weights(sample_weight, estimator.class_weight, classes, schema)
-    check_weighted_classes(weights, classes)
-    ways = directions(estimator.monotonic_cst, schema)
-    return Problem(schema, encoded, classes, weights, ways, min_band_size=estimator.min_band_size)
+    return encoded, classes, row_weights(sample_weight, class_weight, classes, schema)
 
 
 def row_weights(sample_weight: Any, class_weight: Any, y: Ints, schema: Schema) -> Floats | None:

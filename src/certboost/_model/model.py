@@ -99,10 +99,10 @@ class Model:
         """The scores measured from the threshold, which leads and margins rest on."""
         return scores if self.threshold is None else scores - self.threshold.cut
 
-    def margins(self, scores: Floats, y: Ints) -> Floats:
-        """Margins in [-1, 1], for class indices `y`."""
+    def margins(self, scores: Floats, y: Ints, n_rounds: int | None = None) -> Floats:
+        """Margins in [-1, 1], for class indices `y` and the scores after `n_rounds`, or all."""
         ensemble = self.ensemble
         # With a tree for each class, one round can raise the true class and lower another.
-        reach = ensemble.round_weights.sum() * min(ensemble.trees_per_round, 2)
+        reach = ensemble.round_weights[:n_rounds].sum() * min(ensemble.trees_per_round, 2)
         reach += abs(self.threshold.cut) if self.threshold else 0.0
         return np.clip(raw_margins(self.centred(scores), y) / (reach or 1.0), -1.0, 1.0)

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from certboost._base.errors import Refused
+from certboost._base.errors import InputError, Refused
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.certified import FITTED, CertifiedClassifier, draw_seed
 from certboost._model import Model
@@ -112,7 +112,7 @@ class DaskBoostClassifier(_OnCluster, BoostClassifier):
 
     The rows stay on their workers. Training is binned, so ``max_bins="auto"`` means 255, and the
     model is the one that one machine trains with the same cuts. If a worker dies, training goes on
-    with the others. `n_iter_no_change` and `warm_start` are refused.
+    with the others. `n_iter_no_change`, `eval_set` and `warm_start` are refused.
 
     Parameters
     ----------
@@ -141,8 +141,10 @@ class DaskBoostClassifier(_OnCluster, BoostClassifier):
         super().__init__(**parameters)
         self.client, self.checkpoint = client, checkpoint
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, eval_set: Any = None) -> Self:
         """Train on a Dask array or frame. `y` and `sample_weight` are partitioned as `X` is."""
+        if eval_set is not None:
+            raise InputError("eval_set is not supported on a cluster. Choose n_estimators instead.")
         job = Job(self, None if self.checkpoint is None else Checkpoint(self.checkpoint))
         self.model_ = job.fit(partitions_of(self.client, X, y, sample_weight))
         return self
