@@ -47,6 +47,7 @@ def test_nested_and_absent_keys_become_columns(data):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        (f"// run 7\n{TEXT}", "Line 1 is not valid JSON.*--skip-rows"),
         (TEXT[:-3], "Line 3 is not valid JSON"),
         (TEXT + "\n\n[1]", "Line 5 is not an object"),
         (json.dumps(RECORDS), "one whole object on each line"),
@@ -55,7 +56,7 @@ def test_nested_and_absent_keys_become_columns(data):
         ('{"a":' * 100_000, "Line 1 is not valid JSON"),
         (json.dumps(dict.fromkeys(range(100_001), 1)), "100,001 columns"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_other_json_is_refused(text, message):
     with pytest.raises(InputError, match=message):

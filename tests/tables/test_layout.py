@@ -56,7 +56,8 @@ def test_a_first_row_of_values_is_no_row_of_units(first):
     [
         ("x,z\n,\n1,2\n\n,\n3,4\n,\n\n", [2, 3, 5, 6, 7]),
         ('x\n""\n1\n\n2\n""\n\n', [2, 3, 4, 5, 6]),
-        ("x,z\n,\n", [2]),
+        ("x,z\n,\n,\n", [2, 3]),
+        ("x,z\n1,2\n,\n,\n", [2]),
         ("x,z\n1,2\n3,4\n,\nTotal,6\n", [2, 3]),
     ],
 )
@@ -75,6 +76,10 @@ class TestInBatches:
         assert lines == [n for n, line in enumerate(text.split("\n"), 1) if line[1:2].isdigit()]
         assert n_batches > 1
         assert notes[2:] == ["Skipped 57 empty lines."]
+
+    def test_an_empty_line_is_a_missing_value_in_a_single_column(self):
+        lines, n_batches, _ = scored("x\n" + "1\n\n\n" * 700 + "1\n")
+        assert (lines, n_batches > 1) == (list(range(2, 2103)), True)
 
     @pytest.mark.parametrize(
         ("line", "message"),

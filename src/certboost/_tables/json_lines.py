@@ -24,15 +24,19 @@ from certboost._tables.source import Text
 
 _START = re.compile(r'\s*(\[\s*)?\{\s*("(\\.|[^"\\])*"\s*:|\}\s*(\{|$))')
 _LINES_TO_RECOGNISE = 5
-_ONE_ON_EACH = "JSON is read as JSON Lines, with one whole object on each line."
+_ONE_ON_EACH = (
+    "JSON is read as JSON Lines, with one whole object on each line. --skip-rows and --skip-footer "
+    "leave out lines around those."
+)
 
 Record = dict[str, Any]
 
 
 def is_json(text: Text, request: Request) -> bool:
     lines = filter(str.strip, islice(text.lines(), request.reading.skip_rows, None))
-    start = "".join(islice(lines, _LINES_TO_RECOGNISE))
-    return request.reading.separator is None and _START.match(start) is not None
+    top = [line.strip() for line in islice(lines, _LINES_TO_RECOGNISE)]
+    objects = (line for line in top if line.endswith("}"))  # These may stand below a comment.
+    return not request.reading.separator and any(map(_START.match, [" ".join(top), *objects]))
 
 
 def read_json_lines(text: Text, request: Request) -> Iterator[TextTable]:

@@ -55,35 +55,45 @@ def unique_names(names: Iterable[str]) -> tuple[str, ...]:
 
 def lay_out(grids: Grids, request: Request) -> Iterator[Block]:
     """The whole table in one block, or in batches if it is for scoring."""
-    shape, n_skipped, n_valueless, n_trailing = None, 0, 0, 0
+    shape, n_skipped, n_valueless, n_after = None, 0, 0, 0
     for grid, rows, is_last in _batches(grids(), request):
-        if shape is None:
+        if is_first := shape is None:
             header, start = _read_top(grid, rows, request)
         rows = rows[grid.lines[rows] >= start]
-        end = len(grid.lines)
-        if is_last and len(rows):
+        if is_last and len(rows) > is_first:
             above = _rows_between(grids, start, grid.lines[rows[-1]])
-            is_alone = shape is None and len(rows) == 1
-            if not is_alone and holds_totals(grid, rows[-1], above, request):
-                rows = rows[:-1]
-            if grid.is_filled[rows[-1] + 1 :].any():
-                end = rows[-1] + 1
+            rows = rows[:-1] if holds_totals(grid, rows[-1], above, request) else rows
         if header is not None:
             _refuse_second_header(grid, rows, header, request)
         shape = shape or _Shape.of(grid, rows, header, request)
         shape.check(grid, rows, is_last)
-        body = shape.body(grid, rows, start, end) if request.scoring else rows
+        body = rows
+        if request.scoring:
+            valueless = shape.valueless(grid, rows, start, is_last)
+            if is_last:
+                valueless = _without_leftovers(grid, rows, valueless, request)
+            body, n_valueless = np.sort(np.append(rows, valueless)), n_valueless + len(valueless)
         if not len(body):
             raise InputError(f"There is a header, {listing(header or [])}, but no rows below it.")
-        first = body[0] if grid.lines[0] <= start else -n_trailing
-        n_skipped += body[-1] - first + 1 - len(body)
-        n_trailing = len(grid.lines) - 1 - body[-1]
-        n_valueless += len(body) - len(rows)
+        n_skipped += int(body[-1] + 1 - len(body) + (-body[0] if is_first else n_after))
+        n_after = len(grid.lines) - 1 - body[-1]
         yield Block(grid, body, shape.names)
     if n_skipped:
-        request.notes.append(f"Skipped {n_skipped:,} empty {grid.unit}{'s' * int(n_skipped > 1)}.")
+        request.notes.append(f"Skipped {n_skipped:,} empty {grid.unit}{'s' * (n_skipped > 1)}.")
     if n_valueless:
         request.notes.append(f"Scored {n_valueless:,} row{'s' * (n_valueless > 1)} with no values.")
+
+
+def _without_leftovers(grid: Grid, rows: Ints, valueless: Ints, request: Request) -> Ints:
+    """Below a table, a spreadsheet writes separators for the rows that were once in use."""
+    below = valueless[valueless > rows[-1]] if len(rows) else valueless[:0]
+    if not len(below):
+        return valueless
+    has_footer = grid.is_filled[rows[-1] + 1 :].any()
+    if not has_footer and (len(below) == 1 or grid.widths[rows[-1]] == 1):
+        return valueless
+    request.notes.append(f"Skipped what has no values from {grid.place(below[0])} on.")
+    return valueless[: -len(below)]
 
 
 def _batches(grids: Iterable[Grid], request: Request) -> Iterator[tuple[Grid, Ints, bool]]:
@@ -194,11 +204,11 @@ class _Shape:
             f"has {n_cells:,}. {remedy}"
         )
 
-    def body(self, grid: Grid, rows: Ints, start: int, end: int) -> Ints:
-        """The `rows`, and among them those that have all their cells and nothing in any."""
-        is_row = grid.widths == self.n_cells
+    def valueless(self, grid: Grid, rows: Ints, start: int, is_last: bool) -> Ints:
+        """The lines that have all their cells, and nothing in any. A sheet has no such lines."""
+        has_cells = grid.widths == self.n_cells
         if self.n_cells == 1 and len(rows):
-            is_row[: rows[-1]] = True  # An empty line is how some programs write one missing value.
-        is_row &= ~grid.is_filled & (grid.lines >= start) & (grid.unit == "line")
-        is_row[rows] = True
-        return np.flatnonzero(is_row[:end])
+            # Some programs write one missing value as an empty line.
+            has_cells[: rows[-1] if is_last else None] = True
+        is_empty = ~grid.is_filled & (grid.lines >= start)
+        return np.flatnonzero(has_cells & is_empty & (grid.unit == "line"))
