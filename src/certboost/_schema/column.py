@@ -13,7 +13,7 @@ from certboost._base.errors import InputError, warn
 from certboost._schema import spelling
 from certboost._schema.cells import Coded
 from certboost._schema.dates import parse_dates
-from certboost._schema.levels import level_order, match_levels
+from certboost._schema.levels import level_order, match_levels, respelled
 from certboost._schema.notation import DURATION, MICROSECONDS_A_DAY, MarkFinder, Notation, Parsed
 from certboost._schema.numbers import parse_numbers
 from certboost._schema.spelling import Value, quote
@@ -188,7 +188,7 @@ class Column:
         """Each row's place in `levels`: -1 if it is missing, and -2 if it is not among them."""
         values, which = self._level_values()
         places = match_levels(values, levels, self.notation.version)
-        if merged := spelling.respellings(values, levels, places):
+        if merged := respelled(values, levels, places):
             if self.origin.respelled is None:
                 self.warn(f"In column {quote(self.name)}, read {merged}.")
             else:

@@ -32,6 +32,15 @@ def match_levels(values: Sequence[Value], levels: Sequence[Value], version: int)
     return places
 
 
+def respelled(values: Sequence[Value], levels: Sequence[Value], places: Sequence[int]) -> str:
+    """As `spelling.respellings`, less those that only another type has spelled differently."""
+    places = [
+        place if place >= 0 and value != levels[place] and _meaning(value) is None else -1
+        for value, place in zip(values, places, strict=True)
+    ]
+    return spelling.respellings(values, levels, places)
+
+
 def level_order(word: str) -> tuple[bool, tuple[float, ...], str, str]:
     """A key that puts bands such as (5, 10] in their order, and ignores letter case."""
     band = _BAND.fullmatch(word)

@@ -154,8 +154,13 @@ class Schema:
     def _names_to_match(self, source: Source, from_file: bool) -> tuple[str, ...] | None:
         """The source's names, in the model's terms, or None if its columns go by position."""
         names, ours = source.names, set(self.names)
+        if names and not source.numbered:
+            if not self.named:
+                return names if from_file and ours <= set(names) else None
+            are_words = not any(name in ours or name[:1].isdigit() for name in names)
+            return None if self.numbered and are_words else names
         if not source.numbered:
-            return names if names and (self.named or (from_file and ours <= set(names))) else None
+            return None
         plain = positions(source.shape[1])
         if not self.named:
             is_reordered = self.numbered and names and set(names) == set(plain)

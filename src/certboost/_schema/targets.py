@@ -27,7 +27,7 @@ def split_labels(table: TextTable, target: str) -> tuple[TextTable, Any, LabelTa
     values, which, tally = _spelled_labels(column)
     if not values:
         raise InputError(f"The target {quote(target)} is empty in every row.")
-    if len(values) == 1 and not column.notation.classes:
+    if len(values) == 1 and len(column.notation.classes) < 2:
         for mark in tally.open_marks(column.notation):
             raise unclear_mark(mark, target, f"all other rows have {quote(values[0])}")
     classes = choose_classes(_counted(values, which), column.notation.classes)
