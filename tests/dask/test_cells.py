@@ -52,7 +52,7 @@ def test_long_codes_and_numbers_for_names_survive(client):
     codes = [617700169958293503, 617700169958293504, None]
     X = pd.DataFrame({2020: pd.array(codes * 20, "Int64"), 2021: 1.0})
     y = pd.Series([0, 1, 0] * 20)
-    model = DaskBoostClassifier(n_estimators=2, categorical_features=[0])
+    model = DaskBoostClassifier(client=client, n_estimators=2, categorical_features=[0])
     model.fit(dd.from_pandas(X, 2), dd.from_pandas(y, 2))
     assert model.model_.labels(model.model_.scores(X[[2021, 2020]])).tolist() == y.tolist()
 
@@ -60,4 +60,4 @@ def test_long_codes_and_numbers_for_names_survive(client):
 def test_a_masked_label_is_missing(client):
     y = da.from_array(np.ma.masked_equal(np.arange(40) % 3, 2), 20)
     with pytest.raises(InputError, match="no label"):
-        DaskBoostClassifier().fit(da.ones((40, 1), chunks=20), y)
+        DaskBoostClassifier(client=client).fit(da.ones((40, 1), chunks=20), y)
