@@ -25,12 +25,11 @@ COLUMNS = {
     "word": lambda k, rng: np.array(WORDS)[k % len(WORDS)],
     "answer": lambda k, rng: np.array(["yes", "no"])[k % 2],
     "code": lambda k, rng: pd.Categorical(k % 5 * 11),
-    "long code": lambda k, rng: pd.array(617700169958293503 + k % 4, "Int64").astype("category"),
+    "long code": lambda k, rng: pd.Categorical(617700169958293503 + k % 4),
     "band": lambda k, rng: pd.cut(k, [-1, 2.5, 10, 20, np.inf]),
     "day": lambda k, rng: (np.datetime64("1700-01-01") + 9_000 * k).astype("M8[us]"),
     "moment": lambda k, rng: np.datetime64("2024-02-29T23:59:59", "us") + 50_001 * k,
 }
-AS_STORED = {"band": "string", "long code": "Int64"}
 CLASSES = [[0, 1], ["no", "yes"], [False, True], ["a", "b b", "c'"], [-1, 0, 7]]
 
 
@@ -52,7 +51,7 @@ def random_model(rng, X, y):
     model.fit(X[::2], y[::2])
     if len(model.classes_) > 2:
         return model
-    flagged, score = rng.integers(2), rng.choice(model.decision_function(X))
+    flagged, score = rng.integers(2), np.quantile(model.decision_function(X), 0.5, method="lower")
     return with_threshold(model, score if flagged else -score, model.classes_[flagged])
 
 
@@ -64,7 +63,8 @@ def test_every_runtime_predicts_as_python_does(runtime, seed, tmp_path):
     model, path, rows = random_model(rng, X, y), tmp_path / "model", tmp_path / "rows.csv"
     X.to_csv(rows, index=False)
     expected = model.predict(X)
-    X = X.astype({name: kind for name, kind in AS_STORED.items() if name in X})
+    for name in {"band", "long code"} & set(X):  # pandas would cast long codes through floats.
+        X[name] = X[name].cat.rename_categories(str).astype("string")
     if runtime == "command":
         model.save(path)
         printed = CliRunner().invoke(main, ["predict", str(path), str(rows), "--json"]).stdout
