@@ -1,7 +1,9 @@
 """LPBoost: find voters by column generation, and weigh them for the largest soft margin."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 import scipy
@@ -11,33 +13,44 @@ from certboost._base.errors import warn
 from certboost._base.progress import listening, report_progress
 from certboost._base.threads import Threads
 from certboost._model import History
-from certboost._model.ensemble import Ensemble, join
+from certboost._model.ensemble import DTYPES, Ensemble, join
 from certboost._training.problem import Problem
 from certboost._training.settings import Settings
 from certboost._training.soft_margin import TOLERANCE, Solution, best_vote, soft_margin_turns
 
 _FIRST_ROUNDS = 200
-# The solver starts afresh each time, so it pays to bring it many voters at once.
-_ROUNDS_PER_SOLVE = 20
 # A voter is dropped after this many solutions in a row that give it no weight.
 _PATIENCE = 3
 # Rows of weight 0 would be left out, and so would not count towards a leaf's size.
 _FLOOR = 1e-12
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Voter:
-    """A tree with leaves of ±1, the rows that it gets wrong, and the step that AdaBoost gave it."""
+    """Tree number `at` of a run of AdaBoost, and the rows that it gets wrong."""
 
-    tree: Ensemble
+    run: Ensemble
+    at: int
     wrong: Bools
-    step: float
 
-    def __post_init__(self) -> None:
-        self.key = np.packbits(self.wrong).tobytes()
+    @cached_property
+    def key(self) -> bytes:
+        return np.packbits(self.wrong).tobytes()
 
     def error(self, weights: Floats) -> float:
         return float(weights @ self.wrong)
+
+    def tree(self, step: float) -> Ensemble:
+        """This tree alone, with leaves of ±step."""
+        run = self.run.first(self.at + 1)
+        root = run.tree_start[self.at]
+        arrays: dict[str, Any] = {name: getattr(run, name)[root:] for name in DTYPES}
+        arrays["tree_start"] = run.tree_start[self.at :] - root
+        arrays["level_start"] = run.level_start[root:] - run.level_start[root]
+        arrays["levels"] = run.levels[run.level_start[root] :]
+        arrays["left"] = np.where(arrays["left"] < 0, -1, arrays["left"] - root)
+        arrays["value"] = step * np.sign(arrays["value"])
+        return replace(run, **arrays)
 
 
 class _Learner:
@@ -52,19 +65,19 @@ class _Learner:
             problem = replace(problem, X=problem.X[rows], y=problem.y[rows])
         self._problem = problem
 
-    def trees(self, weights: Floats, n_rounds: int) -> Iterator[Ensemble]:
+    def boost(self, weights: Floats, n_rounds: int) -> Ensemble:
         """AdaBoost's rounds from these weights. The first is the best learner under them."""
         problem = replace(self._problem, weights=weights + _FLOOR / len(weights))
-        run = problem.binned(self._settings.bin_limit, self._threads, None).start(self._settings)
-        return (run.advance(1) for _ in range(n_rounds))
-
-    def voters(self, weights: Floats, n_rounds: int) -> list[_Voter]:
         with listening(None):
-            return [self._voter(tree) for tree in self.trees(weights, n_rounds) if tree.n_rounds]
+            rows = problem.binned(self._settings.bin_limit, self._threads, None)
+            return rows.start(self._settings).advance(n_rounds)
 
-    def _voter(self, tree: Ensemble) -> _Voter:
-        wrong = (tree.scores(self._problem.X)[:, 0] > 0) != self._problem.y
-        return _Voter(replace(tree, value=np.sign(tree.value)), wrong, float(tree.round_weights[0]))
+    def voters(self, run: Ensemble) -> list[_Voter]:
+        X, y = self._problem.X, self._problem.y
+        signs = replace(run, value=np.sign(run.value))
+        totals = chain([np.zeros((len(y), 1))], signs.staged_scores(X))
+        wrong = ((after > before)[:, 0] != y for before, after in pairwise(totals))
+        return [_Voter(run, at, rows) for at, rows in enumerate(wrong)]
 
 
 def maximise_margin(
@@ -74,13 +87,12 @@ def maximise_margin(
     with Threads(settings.n_jobs) as threads:
         learner = _Learner(problem, settings, threads)
         shares = learner.shares
-        first = learner.voters(shares, min(settings.n_rounds, _FIRST_ROUNDS))
-        if not first:
-            nothing = next(learner.trees(shares, 1))
-            return nothing, History((), (), "no learner was better than chance")
+        run = learner.boost(shares, min(settings.n_rounds, _FIRST_ROUNDS))
+        if not (first := learner.voters(run)):
+            return run, History((), (), "no learner was better than chance")
         guess = np.zeros(len(shares))
-        for voter in first:
-            guess += np.where(voter.wrong, -voter.step, voter.step)
+        for voter, step in zip(first, run.round_weights, strict=True):
+            guess += np.where(voter.wrong, -step, step)
         usable = _usable_nu(guess, first[0], shares)
         nu = usable if nu is None else nu
         voters, solution, is_best = _generate(learner, first, guess, nu, settings.n_rounds)
@@ -118,11 +130,9 @@ def _generate(
     solution = best_vote(np.array([voter.wrong for voter in voters]), learner.shares, nu, guess)
     before, n_idle = -np.inf, dict[_Voter, int]()
     while True:
-        report_progress("Raising the soft margin", int(np.sum(solution.votes > 0)), most)
-        found = learner.voters(solution.row_weights, min(_ROUNDS_PER_SOLVE, most // 10 + 1))
-        new = _distinct(voters + found)[len(voters) :]
-        edges = [1 - 2 * voter.error(solution.row_weights) for voter in new]
-        if max(edges, default=-1.0) <= solution.soft_margin + TOLERANCE:
+        n_used = int(np.count_nonzero(solution.votes))
+        report_progress("Raising the soft margin", n_used, most)
+        if not (new := _improving(learner, voters, solution)[: max(most - n_used, most // 20 + 1)]):
             return voters, solution, True
         votes = zip(voters, solution.votes, strict=True)
         n_idle = {voter: 0 if vote else n_idle.get(voter, 0) + 1 for voter, vote in votes}
@@ -134,6 +144,16 @@ def _generate(
         if np.count_nonzero(following.votes) > most:
             return voters, solution, False
         voters, solution, before = pool, following, solution.soft_margin
+
+
+def _improving(learner: _Learner, voters: list[_Voter], solution: Solution) -> list[_Voter]:
+    """New voters whose edge under the solution's row weights exceeds its margin, the best first."""
+    # The solver starts afresh each time. The more it has to do, the more it pays to look further.
+    run = learner.boost(solution.row_weights, len(voters) // 2 + 1)
+    found = _distinct(voters + learner.voters(run))[len(voters) :]
+    edges = np.array([1 - 2 * voter.error(solution.row_weights) for voter in found])
+    order = np.argsort(-edges, kind="stable")
+    return [found[at] for at in order if edges[at] > solution.soft_margin + TOLERANCE]
 
 
 def _distinct(voters: list[_Voter]) -> list[_Voter]:
@@ -152,7 +172,7 @@ def _assemble(
     for at in np.argsort(-steps, kind="stable")[: np.count_nonzero(steps)]:
         voter, step = voters[at], steps[at]
         margins += np.where(voter.wrong, -step, step)
-        trees.append(replace(voter.tree, value=step * voter.tree.value))
+        trees.append(voter.tree(step))
         errors.append(voter.error(solution.row_weights))
         log_losses.append(float(scipy.special.logsumexp(-margins, b=shares)))
     return join(trees), History(tuple(errors), tuple(log_losses), reason)

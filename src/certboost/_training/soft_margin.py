@@ -6,6 +6,7 @@ which the best voter has the most error (Demiriz, Bennett and Shawe-Taylor 2002)
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
@@ -59,28 +60,49 @@ def soft_margin_turns(margins: Floats, shares: Floats) -> float:
 def _solve(wrong: Bools, caps: Floats, full: Bools, free: Bools) -> tuple[Solution, float]:
     """The optimum with the `full` rows at their caps, and the margin at which the free ones lie."""
     patterns, which = _distinct_rows(wrong[:, free].T)
+    limits, n_voters, n_free = np.bincount(which, caps[free]), len(wrong), len(patterns)
+    right = 1.0 - 2 * patterns.T
+    fixed_edges = caps[full].sum() - 2 * np.einsum("vr,r->v", wrong, caps * full)
+    # The variables are the free rows' weights, each voter's slack, and the best edge.
+    differences = _differences(right)
+    edges = differences @ np.hstack([right, np.eye(n_voters), -np.ones((n_voters, 1))])
+    total = np.append(np.ones(n_free), np.zeros(n_voters + 1))
+    sides = np.append(-differences @ fixed_edges, min(1 - caps[full].sum(), limits.sum()))
+    lower = np.append(np.zeros(n_free + n_voters), -np.inf)
+    upper = np.append(limits, np.full(n_voters + 1, np.inf))
     # The solver's tolerances are absolute, so weights are counted in rows.
     unit = 1 / np.count_nonzero(full | free)
-    limits = np.bincount(which, caps[free])
     result = scipy.optimize.linprog(
-        np.append(np.zeros(len(patterns)), -1.0),
-        A_ub=np.hstack([-1.0 * patterns.T, np.ones((len(wrong), 1))]),
-        b_ub=np.einsum("vr,r->v", wrong, caps * full) / unit,
-        A_eq=[np.append(np.ones(len(patterns)), 0.0)],
-        b_eq=[min(1 - caps[full].sum(), limits.sum()) / unit],
-        bounds=np.column_stack([np.zeros(len(limits) + 1), np.append(limits / unit, np.inf)]),
-        method="highs-ds",
+        np.append(np.zeros(n_free + n_voters), 1.0),
+        A_eq=np.vstack([edges, total]),
+        b_eq=sides / unit,
+        bounds=np.column_stack([lower, upper / unit]),
+        method="highs-ipm",
         options={"presolve": False, "dual_feasibility_tolerance": TOLERANCE / 10},
     )
     if not result.success:
         raise InputError(f"LPBoost's solver failed: {result.message} Try another nu.")
-    votes = np.where(-result.ineqlin.marginals > TOLERANCE / 100, -result.ineqlin.marginals, 0.0)
+    votes = result.lower.marginals[n_free:-1]
+    votes = np.where(votes > TOLERANCE / 100, votes, 0.0)
     votes /= votes.sum()
     row_weights = caps * full
-    row_weights[free] = caps[free] * (np.maximum(result.x[:-1], 0) * unit / limits)[which]
+    row_weights[free] = caps[free] * (np.maximum(result.x[:n_free], 0) * unit / limits)[which]
     margins = 1 - 2 * np.einsum("v,vr->r", votes, wrong)
-    level = 1 + 2 * float(result.eqlin.marginals[0])
-    return Solution(votes, margins, row_weights, 1 + 2 * result.fun * unit), level
+    return Solution(votes, margins, row_weights, result.fun * unit), result.eqlin.marginals[-1]
+
+
+def _differences(right: Floats) -> Any:
+    """An invertible matrix that leaves few entries of `right`, which makes the solver much faster.
+
+    Many voters nearly equal another or its negation, as stumps on one feature do. One is kept
+    whole, and the rest give way to their differences along the tree that links the most alike.
+    """
+    likeness = right @ right.T
+    distances = np.triu(right.shape[1] + 1 - np.abs(likeness), 1)
+    one, other = scipy.sparse.csgraph.minimum_spanning_tree(distances).nonzero()
+    each = scipy.sparse.eye_array(len(right), format="csr")
+    signs = scipy.sparse.diags_array(np.where(likeness[one, other] < 0, -1.0, 1.0))
+    return scipy.sparse.vstack([each[[0]], each[one] - signs @ each[other]])
 
 
 def _distinct_rows(wrong: Bools) -> tuple[Bools, Ints]:
