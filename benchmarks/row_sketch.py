@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from datasets import load
 
-from certboost._model.sketch import hash_rows, measure_overlap, sketch_rows
+from certboost._model.overlap import Hashed
+from certboost._model.sketch import hash_rows, sketch_rows
 from certboost._schema import learn_schema
 
 DATA_SETS = ("adult", "spambase", "phishing", "breast_cancer_wisconsin")
@@ -33,7 +34,8 @@ def measure(table, labels):
         sketch = sketch_rows(X[old], y[old])
         samples = [sample(old, new) for sample in SAMPLES.values()]
         repeats.append(np.isin(hashes[new], hashes[old]).mean())
-        refusals.append([measure_overlap(sketch, X[rows], y[rows]).significant for rows in samples])
+        overlaps = (Hashed.of(sketch, X[rows], y[rows]).overlap() for rows in samples)
+        refusals.append([overlap.significant for overlap in overlaps])
     return np.mean(repeats), np.sum(refusals, axis=0)
 
 

@@ -11,7 +11,8 @@ from certboost._moved import MovedModules
 if TYPE_CHECKING:
     from certboost._calculators.audit import audit
     from certboost._calculators.planning import plan
-    from certboost._certificate.certificate import Certificate, Claim
+    from certboost._certificate.certificate import Certificate
+    from certboost._certificate.claim import Claim
     from certboost._certify.certify import certify, certify_predictions, certify_scores
     from certboost._certify.holdout import Holdout
     from certboost._certify.margin_bounds import margin_bounds
@@ -47,7 +48,7 @@ _HOMES = {
     "BoostClassifierCV": "_estimators.boost_cv",
     "Certificate": "_certificate.certificate",
     "CertifiedClassifier": "_estimators.certified",
-    "Claim": "_certificate.certificate",
+    "Claim": "_certificate.claim",
     "Holdout": "_certify.holdout",
     "Monitor": "_monitoring.monitor",
     "audit": "_calculators.audit",

@@ -12,7 +12,7 @@ _HOMES: dict[str, dict[str, str]] = {
     "_certification.audit": {"Audit": "_calculators.audit"},
     "_certification.certificate": {
         "Certificate": "_certificate.certificate",
-        "Claim": "_certificate.certificate",
+        "Claim": "_certificate.claim",
     },
     "_certification.planning": {"Plan": "_calculators.planning"},
     "_ensemble": {"Ensemble": "_model.ensemble"},

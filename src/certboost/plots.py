@@ -28,6 +28,7 @@ from certboost._adapters import own_model
 from certboost._base.checks import check_whole
 from certboost._base.errors import InputError
 from certboost._certificate.certificate import Certificate
+from certboost._certify.rows import Rows
 from certboost._model import Model
 from certboost._report import curves, figures, model_figures
 from certboost._report.effects import Effect, exact_effects, mean_effects
@@ -83,31 +84,31 @@ def margins(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None =
         The groups that `fit` was given.
     ax : matplotlib.axes.Axes, optional
     """
-    return _draw(figures.draw_margins, Review.of(_saved(model), X, y, groups), ax)
+    return _draw(figures.draw_margins, Review.of(_saved(model), Rows.of(X, y, groups)), ax)
 
 
 def error_by_round(
     model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None
 ) -> Axes:
     """Draw the error as rounds go by. The parameters are those of `margins`."""
-    return _draw_rounds(Review.of(_saved(model), X, y, groups), ax, loss=False)
+    return _draw_rounds(Review.of(_saved(model), Rows.of(X, y, groups)), ax, loss=False)
 
 
 def loss_by_round(
     model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None
 ) -> Axes:
     """Draw the log loss as rounds go by. The parameters are those of `margins`."""
-    return _draw_rounds(Review.of(_saved(model), X, y, groups), ax, loss=True)
+    return _draw_rounds(Review.of(_saved(model), Rows.of(X, y, groups)), ax, loss=True)
 
 
 def calibration(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None) -> Axes:
     """Draw how often each probability came true. The parameters are those of `margins`."""
-    return _draw(figures.draw_calibration, Review.of(_saved(model), X, y, groups), ax)
+    return _draw(figures.draw_calibration, Review.of(_saved(model), Rows.of(X, y, groups)), ax)
 
 
 def abstention(model: Any, X: Any, y: Any, *, groups: Any = None, ax: Axes | None = None) -> Axes:
     """Draw the error against the share answered. The parameters are those of `margins`."""
-    return _draw(figures.draw_abstention, Review.of(_saved(model), X, y, groups), ax)
+    return _draw(figures.draw_abstention, Review.of(_saved(model), Rows.of(X, y, groups)), ax)
 
 
 def importances(model: Any, *, ax: Axes | None = None) -> Axes:

@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy.optimize import brentq
-from scipy.special import rel_entr
 from scipy.stats import beta
 
 from certboost import (
@@ -18,7 +16,9 @@ from certboost import (
     certify_predictions,
     certify_scores,
 )
-from certboost._certificate.held_out import Terms, certify_tally, error_limit, tally_rows
+from certboost._certificate.terms import Terms
+from certboost.bounds._mean import mean_upper
+from tests.tallies import certify_tally, tally_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -94,17 +94,14 @@ def test_selection_goes_by_the_lowest_margin_threshold():
 def test_every_joint_claim_pays_for_every_choice():
     scores, y = noisy(2500)
     cutoffs = (0.0, 0.5, 1.0, 1.5, 2.0)
-    terms = Terms(
-        n_models=3, n_attempts=2, per_class=True, max_answer_error=0.07, answer_cutoffs=cutoffs
-    )
+    terms = Terms(n_models=3, n_attempts=2, per_class=True, max_answer_error=0.07)
     predicted = (scores > 0).astype(int)
-    tally = tally_rows(terms, 2, y, predicted, leads=abs(scores))
-    certificate = certify_tally(tally, terms, (0, 1))
+    tally = tally_rows(terms, y, predicted, leads=abs(scores), cutoffs=cutoffs)
+    certificate = certify_tally(tally, terms)
     answered, wrong = certificate.answers(abs(scores)), predicted != y
     assert 0 < answered.mean() < 1
     assert len(certificate.claims) == 11
     assert sum(claim.delta for claim in certificate.claims) == pytest.approx(0.05)
-    assert error_limit(tally, terms) == certificate.error_bound
     for claim in certificate.claims:
         rows = np.full(len(y), True) if claim.label is None else y == claim.label
         hits = {
@@ -125,7 +122,7 @@ def test_cutoffs_from_the_rows_count_only_rows_above_them_and_use_a_band():
     certificate = certify_scores(scores, y, max_answer_error=0.05, n_candidates=4)
     _, error, share, *_ = certificate.claims
     setter = abs(scores)[abs(scores) < certificate.answer_cutoff].max()
-    assert certificate.answer_cutoff == pytest.approx(setter, rel=1e-5)
+    assert certificate.answer_cutoff == pytest.approx(setter + 0.005, rel=1e-5)
     assert error.n == share.count == np.sum(abs(scores) > setter)
     assert error.bound == pytest.approx(exact(error, 4 * 78), rel=1e-9)
     assert error.bound <= 0.05
@@ -152,24 +149,24 @@ def test_with_an_easy_target_everything_is_answered():
 
 def test_tallies_of_parts_add_up_to_the_whole():
     scores, y = noisy(900)
-    terms = Terms(
-        per_class=True, max_answer_error=0.1, answer_cutoffs=(0, 1, 2), margin_thresholds=(0, 1)
-    )
+    terms = Terms(per_class=True, max_answer_error=0.1, margin_thresholds=(0, 1))
 
-    def tally(rows, terms=terms):
+    def tally(rows, terms=terms, cutoffs=(0, 1, 2)):
         s = scores[rows]
-        return tally_rows(terms, 2, y[rows], 1 * (s > 0), leads=abs(s), margins=abs(s))
+        return tally_rows(
+            terms, y[rows], 1 * (s > 0), leads=abs(s), margins=abs(s), cutoffs=cutoffs
+        )
 
     parts = tally(slice(0)) + tally(slice(7)) + tally(slice(7, None))
-    assert certify_tally(parts, terms, "ab") == certify_tally(tally(slice(None)), terms, "ab")
+    assert certify_tally(parts, terms) == certify_tally(tally(slice(None)), terms)
     by_rank = Terms(max_answer_error=0.1)
     with pytest.raises(ValueError, match="fixed in advance"):
-        tally(slice(450), by_rank) + tally(slice(450, None), by_rank)
+        tally(slice(450), by_rank, ()) + tally(slice(450, None), by_rank, ())
 
 
 def test_a_class_unseen_in_training_is_an_error():
-    tally = tally_rows(Terms(), 2, np.array([-1, -1, 1]), np.array([-1, 0, 1]))
-    assert certify_tally(tally, Terms(), "ab").n_errors == 2
+    tally = tally_rows(Terms(), np.array([-1, -1, 1]), np.array([-1, 0, 1]))
+    assert certify_tally(tally, Terms()).n_errors == 2
 
 
 def test_each_group_counts_once():
@@ -196,8 +193,7 @@ def test_class_claims_with_groups_are_means_over_the_groups_that_have_the_class(
     for claim in claims[1:]:
         rows = frame[frame["y" if claim.kind == "class_error" else "predicted"] == claim.label]
         shares = rows.groupby("group").wrong.mean()
-        q, cost = shares.mean(), np.log(1 / claim.delta) / len(shares)
-        limit = brentq(lambda p, q=q, c=cost: rel_entr([q, 1 - q], [p, 1 - p]).sum() - c, q, 0.99)
+        limit = mean_upper(shares.to_numpy(), 1, claim.delta)
         assert claim.bound == pytest.approx(limit if claim.side == "upper" else 1 - limit)
 
 

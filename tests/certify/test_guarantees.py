@@ -11,10 +11,11 @@ import pytest
 from scipy.stats import beta
 
 from certboost import Holdout, certify_predictions, certify_scores
-from certboost._certificate import held_out
-from certboost._certificate.held_out import Terms, certify_tally, tally_rows
-from certboost._certify import looks
+from certboost._certificate import shares
+from certboost._certificate.claims import answering, margins
+from certboost._certificate.terms import Terms
 from tests.simulation import assert_breaks_delta, assert_keeps_delta, simulate
+from tests.tallies import certify_tally, tally_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::certboost.CertboostWarning")
 
@@ -28,11 +29,12 @@ def remembered_limits(monkeypatch):
         def table(n, delta, price):
             return limit(np.arange(n + 1), n, delta, price)
 
-        return np.vectorize(lambda k, n, delta, price=0.0: table(n, delta, price)[k], "d")
+        return lambda k, n, delta, price=0.0: table(n, delta, price)[k]
 
-    for name in ("binomial_upper", "binomial_lower", "equal_level_band"):
-        monkeypatch.setattr(held_out, name, remembered(getattr(held_out, name)))
-    monkeypatch.setattr(looks, "binomial_upper", cache(looks.binomial_upper))
+    for name in ("binomial_upper", "binomial_lower"):
+        monkeypatch.setattr(shares, name, remembered(getattr(shares, name)))
+    for kind in answering, margins:
+        monkeypatch.setattr(kind, "equal_level_band", remembered(kind.equal_level_band))
 
 
 @cache
@@ -86,17 +88,18 @@ def test_errors_and_precisions_of_every_class():
     check(trial)
 
 
-@pytest.mark.parametrize("cutoffs", [None, tuple(np.arange(10) / 10)], ids=["ranks", "fixed"])
+@pytest.mark.parametrize("cutoffs", [(), tuple(np.arange(10) / 10)], ids=["ranks", "fixed"])
 def test_a_target_that_no_cutoff_meets_is_seldom_certified(cutoffs):
-    terms = Terms(max_answer_error=0.3, answer_cutoffs=cutoffs)
+    terms = Terms(max_answer_error=0.3)
 
     def trial(rng):
         leads, wrong = rng.random(200), (rng.random(200) < 0.301).astype(int)
-        tally = tally_rows(terms, 2, np.zeros(200, int), wrong, leads=leads)
-        counts = tally.shares["answer_error"]
+        tally = tally_rows(terms, np.zeros(200, int), wrong, leads=leads, cutoffs=cutoffs)
+        shares = list(tally.counts.values())[1].shares
+        errors = [share for (kind, _, _), share in shares.items() if kind == "answer_error"]
         return (
-            certify_tally(tally, terms, (0, 1)).answer_cutoff is not None,
-            min(map(unpaid, counts.hits.flat, counts.n.flat)) <= 0.3,
+            certify_tally(tally, terms).answer_cutoff is not None,
+            min(unpaid(share.count, share.n) for share in errors) <= 0.3,
         )
 
     check(trial)
@@ -112,7 +115,7 @@ def test_the_error_when_answering_and_the_share_answered(step):
         leads, y = np.floor(rng.random(120) / step) * step, np.tile([0, 1], 60)
         predicted = y ^ (rng.random(120) < (1 - leads) / 2)
         terms = Terms(max_answer_error=0.35)
-        certificate = certify_tally(tally_rows(terms, 2, y, predicted, leads=leads), terms, (0, 1))
+        certificate = certify_tally(tally_rows(terms, y, predicted, leads=leads), terms)
         if certificate.answer_cutoff is None:
             return False, False
         n_answering += 1
@@ -144,12 +147,13 @@ def test_groups():
 
 def test_groups_with_joint_claims():
     groups = np.repeat(np.arange(60), 5)
-    terms = Terms(per_class=True, max_answer_error=0.6, answer_cutoffs=(0.0, 0.5))
+    terms = Terms(per_class=True, max_answer_error=0.6)
 
     def trial(rng):
         y, wrong = rng.integers(2, size=60)[groups], (rng.random(60) < 0.3)[groups]
-        tally = tally_rows(terms, 2, y, y ^ wrong, leads=rng.random(300), groups=groups)
-        certificate = certify_tally(tally, terms, (0, 1))
+        rows = {"leads": rng.random(300), "groups": groups, "cutoffs": (0.0, 0.5)}
+        tally = tally_rows(terms, y, y ^ wrong, **rows)
+        certificate = certify_tally(tally, terms)
         truths = {"precision": 0.7, "answered": 1 - (certificate.answer_cutoff or 0)}
         return (
             any(misses(claim, truths.get(claim.kind, 0.3)) for claim in certificate.claims),

@@ -9,19 +9,20 @@ from scipy.sparse import csr_array
 from scipy.stats import beta
 
 from certboost import InputError, Refused
+from certboost._certificate.design import Design
+from certboost._certificate.terms import Terms
+from certboost._certify.route import follow
+from certboost._certify.rows import Rows
+from certboost._certify.votes import Vote
 from certboost._sampling.split import draw_pilot
 from certboost._training.votes.grid import Split, make_grid
 from certboost._training.votes.margin_search import boost_on_grid, margin_bound, vote_margins
 from certboost._training.votes.occam_search import CONSTANT, _Search
-from certboost._training.votes.self_certified import (
-    METHODS,
-    PilotedRows,
-    fit_self_certified,
-    recount_self_certified,
-)
+from certboost._training.votes.self_certified import PilotedRows, fit_vote
 from certboost._training.votes.stumps import merged_vote, to_ensemble, whole_points
 from tests.simulation import assert_breaks_delta, assert_keeps_delta, simulate
 
+METHODS = ("margin", "occam")
 TERMS = {"delta": 0.05, "n_attempts": 1, "seed": 0}
 both_methods = pytest.mark.parametrize("method", METHODS)
 
@@ -36,8 +37,15 @@ def loans(n=3000, seed=0):
     return X, np.where(risk + rng.logistic(size=n) > 0, "bad", "good")
 
 
-def fit(X, y, method, **options):
-    return fit_self_certified(X, y, method=method, **TERMS | options)
+def recount(model, X, y, *, method, seed, **terms):
+    design = Design(method=method, seed=seed)
+    return follow(Terms(**terms), design, [Vote(lambda: model)], Rows.of(X, y)).certificate
+
+
+def fit(X, y, method, delta=0.05, n_attempts=1, seed=0, **options):
+    Rows.of(X, y)
+    model = fit_vote(X, y, method=method, level=delta / n_attempts, seed=seed, **options)
+    return model, recount(model, X, y, method=method, seed=seed, delta=delta, n_attempts=n_attempts)
 
 
 def piloted(model, X, y):
@@ -114,21 +122,21 @@ def test_every_split_is_listed_once_and_its_rung_agrees_with_the_model(card):
 def test_recount_repeats_the_certificate_and_refuses_other_rows(fitted):
     model, certificate = fitted
     terms = TERMS | {"method": certificate.method}
-    assert recount_self_certified(model, *loans(), **terms) == certificate
+    assert recount(model, *loans(), **terms) == certificate
     with pytest.raises(Refused, match="not on the grid"):
-        recount_self_certified(model, *loans(seed=1), **terms)
+        recount(model, *loans(seed=1), **terms)
     value = model.ensemble.value.copy()
     value[-1] *= 2
     uneven = replace(model, ensemble=replace(model.ensemble, value=value))
     with pytest.raises(Refused, match="±1 stumps"):
-        recount_self_certified(uneven, *loans(), **terms)
+        recount(uneven, *loans(), **terms)
 
 
 def test_attempts_divide_delta(fitted):
     model, certificate = fitted
     terms = TERMS | {"method": certificate.method}
-    four = recount_self_certified(model, *loans(), **terms | {"n_attempts": 4})
-    quarter = recount_self_certified(model, *loans(), **terms | {"delta": 0.0125})
+    four = recount(model, *loans(), **terms | {"n_attempts": 4})
+    quarter = recount(model, *loans(), **terms | {"delta": 0.0125})
     assert four.error_bound == quarter.error_bound > certificate.error_bound
 
 
@@ -269,7 +277,7 @@ def test_what_cannot_be_certified_says_why(method):
         fit(X, np.zeros(90), method)
     with pytest.raises(InputError, match="none is left to count"):
         fit(X[:2], [0, 1], method)
-    with pytest.raises(InputError, match="90 rows and y has 2"):
+    with pytest.raises(InputError, match="90 rows and 2 labels"):
         fit(X, [0, 1], method)
 
 

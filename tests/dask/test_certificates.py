@@ -11,11 +11,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 import certboost
 from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier, Refused
-from certboost._model.sketch import measure_overlap, sketch_rows
+from certboost._model.overlap import Hashed
+from certboost._model.sketch import sketch_rows
 from certboost._sampling.split import draw_splits
 from certboost.dask import DaskCertifiedClassifier, certify
 from certboost.dask._draw import Draw
-from certboost.dask._overlap import Hashed
 from certboost.dask._partitions import Part
 from tests.dask.comparing import apart, assert_same_model, cut_at
 
@@ -135,7 +135,9 @@ def test_the_smallest_hashes_of_many_rows_tell_as_all_do(n_reused):
     X, y = X[3000 - n_reused :], y[3000 - n_reused :]
     hashed = Hashed.of(old, X[:100_000], y[:100_000]) + Hashed.of(old, X[100_000:], y[100_000:])
     assert len(hashed.hashes) < len(X) / 4
-    assert hashed.overlap().significant == measure_overlap(old, X, y).significant == (n_reused > 0)
+    assert (
+        hashed.overlap().significant == Hashed.of(old, X, y).overlap().significant == (n_reused > 0)
+    )
 
 
 def test_claims_that_a_cluster_cannot_count_are_refused_before_any_work():

@@ -101,7 +101,11 @@ def test_a_fit_resumes_after_its_driver_is_killed(on, client, loans, folder):
         driver.kill()
     assert 0 < read_model("rounds.json").model.ensemble.n_rounds < 100
     assert run(line).exit_code == 0
-    expected = CertifiedClassifier(BoostClassifier(n_estimators=100, max_bins=255), random_state=0)
+    loans.to_parquet("one.parquet", index=False)
+    run("fit one.parquet --target repaid -o one.json --algorithm discrete --rounds 1 --depth 1")
+    seed = read_model("one.json").origin.seed  # The same table gives a cluster the same seed.
+    learner = BoostClassifier(n_estimators=100, max_bins=255)
+    expected = CertifiedClassifier(learner, random_state=seed)
     saved = read_model("model.json")
     assert_same_trees(saved.model.ensemble, expected.fit(*apart(loans)).model_.ensemble)
     assert saved.certificate.claims == expected.certificate_.claims

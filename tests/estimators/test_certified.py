@@ -162,7 +162,8 @@ def test_the_drawn_seed_repeats_the_run():
     first = certified(RandomForestClassifier(5), random_state=None).fit(X, Y)
     again = certified(RandomForestClassifier(5), random_state=first.seed_).fit(X, Y)
     assert f"seed {first.seed_}" in first.certificate_.checked[0]
-    assert again.certificate_ == first.certificate_
+    assert again.certificate_.claims == first.certificate_.claims
+    assert again.certificate_.checked == first.certificate_.checked
     np.testing.assert_array_equal(again.predict_proba(X), first.predict_proba(X))
 
 

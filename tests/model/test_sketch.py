@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from certboost._model.overlap import Hashed
 from certboost._model.sketch import (
     SKETCH_SIZE,
     hash_rows,
-    measure_overlap,
     merge_sketches,
     sketch_rows,
 )
@@ -18,7 +18,7 @@ def draw(rng, n, n_kinds):
 
 
 def is_flagged(sketch, X, y):
-    return measure_overlap(sketch, X, y).significant
+    return Hashed.of(sketch, X, y).overlap().significant
 
 
 @pytest.mark.parametrize("n_kinds", [4, 300, 5000, 10**8])

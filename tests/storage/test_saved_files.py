@@ -56,7 +56,7 @@ def test_it_still_verifies(name):
 def test_it_still_knows_its_training_rows(name):
     model = load(FOLDER / f"{name}.json")
     with pytest.raises(Refused, match="training rows"):
-        certify(model, TABLE, TABLE[model.model_.schema.target])
+        certify(model, TABLE, TABLE[model.model_.schema.target], groups=TABLE["client"])
 
 
 def test_it_keeps_its_hash_and_its_rules_when_saved_again(name, tmp_path):

@@ -34,22 +34,29 @@ def _held_model(model: Any) -> Model | None:
     return held if isinstance(held, Model) else None
 
 
+def layers(model: Any) -> Iterator[Any]:
+    """`model`, and each model inside it to which it hands on `predict` unchanged."""
+    yield model
+    if is_a(model, "sklearn", "Pipeline"):
+        yield from layers(model.steps[-1][1])
+    elif is_a(model, "sklearn", "FrozenEstimator"):
+        yield from layers(model.estimator)
+    elif is_a(model, "sklearn", "BaseSearchCV") and hasattr(model, "best_estimator_"):
+        yield from layers(model.best_estimator_)
+    elif _is_certified(model) and model._cut is None:
+        yield from layers(model.estimator_)
+
+
+def _is_certified(model: Any) -> bool:
+    return is_a(model, "certboost", "CertifiedClassifier") and hasattr(model, "estimator_")
+
+
 def unwrap(model: Any) -> tuple[list[Any], Any]:
     """The transformers that rows pass through, and the model whose `predict` then decides."""
-    transformers = []
-    while True:
-        if is_a(model, "sklearn", "Pipeline"):
-            # "passthrough" and resamplers have no `transform`, and play no part in a prediction.
-            transformers += [step for _, step in model.steps[:-1] if hasattr(step, "transform")]
-            model = model.steps[-1][1]
-        elif is_a(model, "sklearn", "FrozenEstimator"):
-            model = model.estimator
-        elif is_a(model, "sklearn", "BaseSearchCV") and hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
-        elif is_a(model, "certboost", "CertifiedClassifier") and hasattr(model, "estimator_"):
-            model = model.estimator_
-        else:
-            return transformers, model
+    *outer, final = layers(model)
+    steps = [s for p in outer if is_a(p, "sklearn", "Pipeline") for _, s in p.steps[:-1]]
+    # "passthrough" and resamplers have no `transform`, and play no part in a prediction.
+    return [step for step in steps if hasattr(step, "transform")], final
 
 
 def transform(transformers: list[Any], X: Any) -> Any:
@@ -75,6 +82,8 @@ def own_parts(model: Any) -> Iterator[tuple[list[Any], Model]]:
 
 def members(model: Any) -> list[Any]:
     """The inner models that see the same columns as `model` does."""
+    if _is_certified(model):
+        return [model.estimator_]
     if is_a(model, "sklearn", "BaseThresholdClassifier"):
         return [thresholded(model)]
     if is_a(model, "sklearn", "CalibratedClassifierCV"):

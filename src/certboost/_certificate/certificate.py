@@ -1,78 +1,20 @@
 """A certificate: claims that hold together, what they cost, and the conditions that they need."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from certboost._base.arrays import Bools, Floats
 from certboost._base.errors import InputError
-from certboost._certificate import printing
-
-Label: TypeAlias = str | int | float | bool
-ClaimKind: TypeAlias = Literal[
-    "error", "margin", "class_error", "precision", "answer_error", "answered"
-]
-
-SAME_POPULATION = "The rows are independent draws from the population that new rows come from."
-SINGLE_RUN = "This result was not picked from several runs, seeds or samples."
-
-
-def as_label(value: Any) -> Label:
-    """A class label as a value that JSON can hold."""
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, str | int | float) else str(value)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Claim:
-    """One bound on one share of the population.
-
-    Attributes
-    ----------
-    kind : str
-        The share that is bounded. ``"error"``: rows misclassified. ``"margin"``: rows whose margin
-        is at most `threshold`. ``"class_error"``: rows of class `label` misclassified.
-        ``"precision"``: predictions of `label` that are right. ``"answer_error"``: answered rows
-        misclassified. ``"answered"``: rows answered. The last two are within class `label` if there
-        is one.
-    label : str, number, bool or None
-        The class that the claim is about.
-    threshold : float or None
-        The margin threshold, or the cut-off for answering.
-    side : {"upper", "lower"}
-        Whether the share is at most or at least `bound`.
-    bound : float
-    count, n : int
-        `count` of `n` rows were observed. With groups, `n` counts groups and `count` is None.
-    observed : float or None
-        The observed share, or None if `n` is 0.
-    delta : float
-        This claim's part of the certificate's δ, before the price of selection. Claims that are
-        read from one band split the band's part evenly, and hold or fail together.
-
-    Examples
-    --------
-    >>> from certboost import certify_predictions
-    >>> claim = certify_predictions([0] * 92 + [1] * 8, [0] * 100).claims[0]
-    >>> claim.kind, claim.count, claim.n, round(claim.bound, 4)
-    ('error', 8, 100, 0.1397)
-    """
-
-    kind: ClaimKind
-    label: Label | None = None
-    threshold: float | None = None
-    side: Literal["upper", "lower"] = "upper"
-    bound: float
-    count: int | None
-    n: int
-    observed: float | None = None
-    delta: float
+from certboost._certificate import printing, wording
+from certboost._certificate.claim import Claim, Label
+from certboost._certificate.findings import Findings, tightest
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Certificate:
+class Certificate(Findings):
     """Claims about new rows that all hold, except with probability `delta` over the sample.
 
     Print it to read it.
@@ -109,8 +51,16 @@ class Certificate:
         negative otherwise. certboost's own models scale their margins to [-1, 1].
     model_hash : str or None
         For certboost's own models, the hash of the certified function.
+    pos_label : str, number, bool or None
+        The class that recall, precision and the like are about.
+    requirements : tuple
+        For each entry of ``require``, its `kind`, `side` and `value`, and whether it is `met`.
+    passed : bool or None
+        Whether they all are, or None if there is none.
     notes : tuple of str
         What else the method paid for, or found.
+    advice : tuple of str
+        What a valid certificate may hide, such as a class that is almost never predicted.
     checked, assumptions : tuple of str
         The conditions that certboost checked, and those that rest on your word.
 
@@ -122,37 +72,13 @@ class Certificate:
     0.1397
     """
 
-    error_bound: float
-    delta: float
-    n: int
-    n_errors: int | None
-    observed_error: float
-    method: str
-    n_models: int = 1
-    n_thresholds: int | None = 1
-    n_attempts: int = 1
-    selected: int = 0
-    selected_name: str | None = None
-    claims: tuple[Claim, ...]
-    unpaid_bound: float | None = None
-    baseline_error: float | None = None
-    max_answer_error: float | None = None
-    answer_cutoff: float | None = None
-    lead: str | None = None
-    model_hash: str | None = None
-    notes: tuple[str, ...] = ()
-    checked: tuple[str, ...] = ()
-    assumptions: tuple[str, ...]
+    def claim(self, kind: str, label: Label | None = None, slice: Label | None = None) -> Claim:
+        """The claim of this `kind`, about class `label` and within `slice` if they are given.
 
-    @property
-    def vacuous(self) -> bool:
-        """Whether the bound is 100%, and so says nothing."""
-        return self.error_bound >= 1
-
-    @property
-    def beats_baseline(self) -> bool | None:
-        """Whether the bound is below `baseline_error`, if that is known."""
-        return None if self.baseline_error is None else self.error_bound < self.baseline_error
+        A claim about `pos_label` needs no label. Of two that match, this is the tighter. If none
+        does, it raises `KeyError`.
+        """
+        return tightest(self.claims, kind, label, slice, self.pos_label)
 
     def answers(self, leads: Floats) -> Bools:
         """Which rows are answered, given each row's `lead`."""
@@ -166,10 +92,12 @@ class Certificate:
     def to_dict(self) -> dict[str, Any]:
         """Every attribute, as plain JSON values."""
         fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
-        return fields | {"vacuous": self.vacuous, "beats_baseline": self.beats_baseline}
+        del fields["basis"]
+        derived = ["vacuous", "beats_baseline", *["passed"] * bool(self.requirements)]
+        return fields | {name: getattr(self, name) for name in derived}
 
     def __repr__(self) -> str:
-        return printing.as_text(self)
+        return printing.as_text(wording.sheet(self))
 
     def _repr_html_(self) -> str:
-        return printing.as_html(self)
+        return printing.as_html(wording.sheet(self))

@@ -17,8 +17,11 @@ def percent_down(share: float, places: int = 1) -> str:
 
 def decimal_up(share: float, digits: int = 4) -> str:
     """An upper bound to `digits` significant digits: "0.1974"."""
-    value = Decimal(repr(float(share)))
-    return f"{value.quantize(Decimal(10) ** (value.adjusted() + 1 - digits), ROUND_CEILING):f}"
+    return _decimal(share, digits, ROUND_CEILING)
+
+
+def decimal_down(share: float, digits: int = 4) -> str:
+    return _decimal(share, digits, ROUND_FLOOR)
 
 
 def confidence(delta: float) -> str:
@@ -29,9 +32,14 @@ def confidence(delta: float) -> str:
     return f"{level.normalize():f}%"
 
 
+def _decimal(number: float, digits: int, direction: str) -> str:
+    value = Decimal(repr(float(number)))
+    return f"{value.quantize(Decimal(10) ** (value.adjusted() + 1 - digits), direction):f}"
+
+
 def _percent(share: float, places: int, direction: str) -> str:
     value = _in_percent(share)
-    if 0 < value < 1:
+    if 0 < abs(value) < 1:
         places = min(max(places, 1 - value.adjusted()), _MAX_PLACES)
     return f"{value.quantize(Decimal(10) ** -places, direction):f}%"
 

@@ -1,31 +1,10 @@
 """Certify models that are already fitted, their scores, or their predictions."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from certboost._adapters import check_model
-from certboost._base.arrays import Ints
-from certboost._base.checks import check_whole
-from certboost._base.errors import InputError
 from certboost._certificate.certificate import Certificate
-from certboost._certificate.held_out import Tally, Terms, certify_tally, tally_rows
-from certboost._certify.candidates import (
-    Columns,
-    Winner,
-    best_model,
-    best_predictions,
-    best_scores,
-    checked_labels,
-    earlier_certificates,
-    name_models,
-)
-from certboost._sampling.independence import group_codes, warn_of_dependence, warn_of_lost_groups
-
-_FRESH = (
-    "Nothing was fitted, tuned, stopped early or chosen on these rows before this call, "
-    "preprocessing included."
-)
+from certboost._certify.given import Given
 
 
 def certify(
@@ -40,6 +19,15 @@ def certify(
     per_class: bool = False,
     max_answer_error: float | None = None,
     groups: Any = None,
+    metrics: Sequence[str] | None = None,
+    pos_label: Any = None,
+    require: Mapping[str, float] | float | None = None,
+    by: Any = None,
+    against: Any = None,
+    costs: Mapping[Any, float] | None = None,
+    prevalence: float | Sequence[float] | None = None,
+    weights: Any = None,
+    max_weight: float | None = None,
 ) -> Certificate:
     """Certify a fitted classifier of any library on fresh rows, or pick the best of several.
 
@@ -71,6 +59,27 @@ def certify(
         certificate's ``answers(leads)`` says which rows to answer.
     groups : array-like of shape (n_rows,), optional
         Each row's patient, customer or other subject. Each group then counts once.
+    metrics : list of str, optional
+        Figures to certify besides the error: "recall", "specificity", "precision", "npv", "f1",
+        "balanced_error", "cost", "brier", "auc", and with `by`, "error_gap" and "recall_gap".
+    pos_label : label, optional
+        The class that recall and the like are about. Needed unless the labels are 0 and 1, -1 and
+        1, or booleans.
+    require : dict of str to float, optional
+        What must be certified, such as ``{"recall": 0.9, "error": 0.1}``, for `Certificate.passed`
+        to be true. A bare number is about the error. A candidate that meets it is preferred.
+    by : array-like of shape (n_rows,) or a column's name, optional
+        Each distinct value is a slice, with claims of its own. The 50 largest are reported.
+    against : fitted classifier, optional
+        A reference. Adds "error_difference": the model's error less the reference's.
+    costs : dict of label to float, optional
+        What it costs to misclassify a row of that class; 1 if it is not named. Adds "cost".
+    prevalence : float or pair of float, optional
+        The share of `pos_label` in use, or a range, if the rows were sampled class by class.
+    weights : array-like of shape (n_rows,), optional
+        How much each row counts in the claims. It needs `max_weight`.
+    max_weight : float, optional
+        A cap that is fixed in advance. The claims are about weights capped at it.
 
     Returns
     -------
@@ -92,24 +101,7 @@ def certify(
     >>> certificate.n_models, certificate.error_bound > certificate.observed_error
     (2, True)
     """
-    named = name_models(models)
-    terms = Terms(
-        delta=delta,
-        rows=rows,
-        n_models=paid_for(len(named), n_candidates),
-        margin_thresholds=margin_thresholds,  # type: ignore[arg-type]
-        per_class=per_class,
-        max_answer_error=max_answer_error,
-    )
-    for _, model in named:
-        check_model(model)
-    labels = checked_labels(y, X)
-    codes = _checked_groups(groups, len(labels), terms)
-    certificate = _issue(best_model(named, X, labels, terms, codes), len(named), terms, codes)
-    if groups is not None:
-        return certificate
-    signs = warn_of_dependence(X, labels) + warn_of_lost_groups(earlier_certificates(named))
-    return replace(certificate, notes=certificate.notes + signs)
+    return Given.of(locals()).models(models, X, y)
 
 
 def certify_scores(
@@ -118,6 +110,7 @@ def certify_scores(
     *,
     pos_label: Any = None,
     cutoff: float | None = None,
+    classes: Sequence[Any] | None = None,
     delta: float = 0.05,
     rows: Literal["held-out", "training", "unknown"] = "held-out",
     n_candidates: int | None = None,
@@ -125,6 +118,14 @@ def certify_scores(
     per_class: bool = False,
     max_answer_error: float | None = None,
     groups: Any = None,
+    metrics: Sequence[str] | None = None,
+    require: Mapping[str, float] | float | None = None,
+    by: Any = None,
+    against: Any = None,
+    costs: Mapping[Any, float] | None = None,
+    prevalence: float | Sequence[float] | None = None,
+    weights: Any = None,
+    max_weight: float | None = None,
 ) -> Certificate:
     """Certify the rule "predict `pos_label` when the score is above `cutoff`", for two classes.
 
@@ -133,7 +134,8 @@ def certify_scores(
     Parameters
     ----------
     scores : array-like of shape (n_rows,) or (n_rows, n_candidates)
-        Each column is a candidate, so pass one column of ``predict_proba``, not both.
+        Each column is a candidate, unless `classes` is given. A column in [0, 1] is taken for the
+        probability of `pos_label`.
     y : array-like of shape (n_rows,)
     pos_label : label, optional
         The class that a high score stands for. Needed unless the labels are 0 and 1, -1 and 1, or
@@ -141,6 +143,11 @@ def certify_scores(
     cutoff : float, optional
         Fixed without these rows. The default is 0, but scores that all lie in [0, 1] need it
         stated. To choose among cut-offs, give a column of ``score - cutoff`` for each.
+    classes : list of labels, optional
+        The class of each column, as in ``predict_proba``. The highest score then decides, among any
+        number of classes.
+    against : array-like, optional
+        A reference's scores for the same rows, read by the same rule.
 
     Returns
     -------
@@ -152,20 +159,7 @@ def certify_scores(
     >>> certificate.n_errors, round(certificate.error_bound, 4)
     (8, 0.1397)
     """
-    columns = Columns.of(scores, "scores")
-    n_given = columns.values.shape[1]
-    terms = Terms(
-        delta=delta,
-        rows=rows,
-        n_models=paid_for(n_given, n_candidates),
-        margin_thresholds=margin_thresholds,  # type: ignore[arg-type]
-        per_class=per_class,
-        max_answer_error=max_answer_error,
-    )
-    labels = checked_labels(y, columns.values)
-    codes = _checked_groups(groups, len(labels), terms)
-    winner = best_scores(columns, labels, pos_label, cutoff, terms, codes)
-    return _issue(winner, n_given, terms, codes)
+    return Given.of(locals()).scores(scores, y)
 
 
 def certify_predictions(
@@ -179,11 +173,20 @@ def certify_predictions(
     per_class: bool = False,
     max_answer_error: None = None,
     groups: Any = None,
+    metrics: Sequence[str] | None = None,
+    pos_label: Any = None,
+    require: Mapping[str, float] | float | None = None,
+    by: Any = None,
+    against: Any = None,
+    costs: Mapping[Any, float] | None = None,
+    prevalence: float | Sequence[float] | None = None,
+    weights: Any = None,
+    max_weight: float | None = None,
 ) -> Certificate:
     """Certify predicted labels, for any number of classes.
 
-    The other parameters are those of `certify`. Labels have no margins, so `margin_thresholds` and
-    `max_answer_error` cannot be used.
+    The other parameters are those of `certify`. `against` is a reference's predictions. Labels have
+    no scores, so `margin_thresholds`, `max_answer_error`, "auc" and "brier" cannot be used.
 
     Parameters
     ----------
@@ -201,75 +204,4 @@ def certify_predictions(
     >>> certificate.n_errors, round(certificate.error_bound, 4)
     (8, 0.1397)
     """
-    if margin_thresholds is not None or max_answer_error is not None:
-        raise InputError(
-            "Predicted labels have no margins, which margin_thresholds and max_answer_error need. "
-            "Pass the model to certify, or its scores to certify_scores."
-        )
-    columns = Columns.of(predictions, "predictions")
-    n_given = columns.values.shape[1]
-    n_models = paid_for(n_given, n_candidates)
-    terms = Terms(delta=delta, rows=rows, n_models=n_models, per_class=per_class)
-    labels = checked_labels(y, columns.values)
-    codes = _checked_groups(groups, len(labels), terms)
-    return _issue(best_predictions(columns, labels, codes), n_given, terms, codes)
-
-
-def paid_for(n_given: int, n_candidates: int | None) -> int:
-    if n_candidates is None:
-        return n_given
-    if check_whole("n_candidates", n_candidates, 1) < n_given:
-        raise InputError(
-            f"n_candidates is {n_candidates:,}, but {n_given:,} candidates were passed. It must "
-            "count all that were compared on these rows, these included."
-        )
-    return n_candidates
-
-
-def _checked_groups(groups: Any, n_rows: int, terms: Terms) -> Ints | None:
-    if groups is None:
-        return None
-    terms.check_groups()
-    return group_codes(groups, n_rows)
-
-
-def _issue(winner: Winner, n_given: int, terms: Terms, groups: Ints | None) -> Certificate:
-    readout, y = winner.readout, winner.y
-    tally = tally_rows(
-        terms,
-        len(readout.classes),
-        y,
-        readout.predicted,
-        leads=readout.leads,
-        margins=readout.margins(y),
-        groups=groups,
-    )
-    return issue_tally(winner, tally, n_given, terms)
-
-
-def issue_tally(winner: Winner, tally: Tally, n_given: int, terms: Terms) -> Certificate:
-    """The certificate with its conditions. It reads nothing of `winner` that is row by row."""
-    readout = winner.readout
-    certificate = certify_tally(tally, terms, readout.classes, lead=readout.lead)
-    declared = [_FRESH]
-    if terms.n_models > n_given:
-        declared = [
-            f"All {terms.n_models:,} candidates were fixed without these rows, which served only "
-            "to choose among them."
-        ]
-    if isinstance(terms.margin_thresholds, tuple):
-        declared.append("The margin thresholds were fixed without these rows.")
-    if tally.grouped:
-        declared.append("No group here had a row among those that built the model.")
-        # For single rows, conditioning on the labels covers a list of classes taken from them.
-        if terms.per_class and readout.open_classes:
-            declared.append("The list of classes was known before these rows were seen.")
-    return replace(
-        certificate,
-        selected=winner.position,
-        selected_name=winner.name,
-        model_hash=winner.model_hash,
-        notes=readout.notes + certificate.notes,
-        checked=winner.checked,
-        assumptions=(*certificate.assumptions, *declared, *winner.assumptions),
-    )
+    return Given.of(locals()).predictions(predictions, y)

@@ -1,34 +1,25 @@
 """Refuse rows that one of our models was trained or tuned on."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from certboost._adapters import index_labels, own_parts
 from certboost._adapters.wrappers import transform
-from certboost._base.arrays import Ints, Matrix
+from certboost._base.arrays import Ints
 from certboost._base.errors import Refused
-from certboost._model.sketch import Overlap, RowSketch, measure_overlap
+from certboost._model.overlap import Hashed, Overlap
 
 
-def check_freshness(model: Any, X: Any, y: Ints, classes: tuple[Any, ...]) -> bool:
-    """Raise if a part of `model` has seen the rows. Returns whether any part could tell."""
-    checked = False
-    for sketch, encoded, part_y in hashed_parts(model, X, y, classes):
-        refuse_overlap(measure_overlap(sketch, encoded, part_y))
-        checked = True
-    return checked
-
-
-def hashed_parts(
-    model: Any, X: Any, y: Ints, classes: tuple[Any, ...]
-) -> Iterator[tuple[RowSketch, Matrix, Ints]]:
-    """Each sketch inside `model`, with the rows and labels as its own model reads them."""
+def hash_for(model: Any, X: Any, y: Ints, classes: tuple[Any, ...]) -> tuple[Hashed, ...]:
+    """For each sketch inside `model`, the hashes of the rows as its own model reads them."""
+    hashed = []
     for transformers, part in own_parts(model):
         if part.sketch is not None:
             # Some ensembles train their members on class positions instead of labels.
             places = index_labels(classes, part.schema.classes)
             part_y = y if (places < 0).any() else places[y]
-            yield part.sketch, part.schema.encode(transform(transformers, X)), part_y
+            encoded = part.schema.encode(transform(transformers, X))
+            hashed.append(Hashed.of(part.sketch, encoded, part_y))
+    return tuple(hashed)
 
 
 def refuse_overlap(overlap: Overlap) -> None:

@@ -1,26 +1,18 @@
 """Held-out rows that can be looked at again and again, at a price."""
 
 import os
-import warnings
 from typing import Any
 
-from certboost._adapters import check_model, own_model
 from certboost._base.checks import check_share
-from certboost._base.errors import InputError, Refused
+from certboost._base.errors import InputError
 from certboost._certificate.certificate import Certificate
+from certboost._certificate.design import Design
 from certboost._certificate.terms import Terms
-from certboost._certify.candidates import (
-    Winner,
-    best_model,
-    checked_labels,
-    earlier_certificates,
-    name_models,
-)
 from certboost._certify.looks import Looks
-from certboost._sampling.independence import warn_of_lost_groups
-from certboost._schema import take_rows
-
-ONE_MODEL = "A pass-or-fail look is about one model. Take a look for each."
+from certboost._certify.models import model_candidates
+from certboost._certify.route import follow
+from certboost._certify.rows import Rows
+from certboost._schema import as_labels
 
 
 class Holdout:
@@ -56,8 +48,10 @@ class Holdout:
     def __init__(
         self, X: Any, y: Any, *, delta: float = 0.05, ledger: str | os.PathLike[str] | None = None
     ) -> None:
-        self._X, self._labels = X, checked_labels(y, X).copy()
-        self._looks = Looks(X, self._labels, delta, ledger)
+        self._rows, self._delta = Rows.of(X, as_labels(y).copy()), delta
+        if not len(self._rows):
+            raise InputError("There are no held-out rows to count. Give at least one.")
+        self._looks = Looks(X, self._rows.labels, delta, ledger)
 
     def certify(self, model: Any) -> Certificate:
         """Reveal a model's number of errors, with its bound.
@@ -71,8 +65,7 @@ class Holdout:
         -------
         Certificate
         """
-        named = name_models(model)
-        return self._looks.count(self._run(named), len(named))
+        return self._look(model, None)
 
     def meets(self, model: Any, bound: float) -> bool:
         """Reveal only whether a model's error is certified to be at most `bound`.
@@ -87,31 +80,10 @@ class Holdout:
         bool
             False does not show that the error is above `bound`.
         """
-        bound, named = check_share("The required bound", bound), name_models(model)
-        if len(named) > 1:
-            raise InputError(ONE_MODEL)
-        return self._looks.pass_or_fail(self._run(named), bound)
+        return bool(self._look(model, check_share("The required bound", bound)).passed)
 
-    def _run(self, named: list[tuple[str | None, Any]]) -> Winner:
-        """A warning or an error's details could describe the rows, so none is let out."""
-        for _, model in named:
-            check_model(model)
-            if own := own_model(model):  # Missing columns show without any row, and so are free.
-                own.schema.encode(take_rows(self._X, slice(0)))
-        warn_of_lost_groups(earlier_certificates(named))
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return best_model(named, self._X, self._labels, Terms(), None)
-        except Refused:
-            failure: Exception = Refused(
-                "These rows include rows that the model was trained or tuned on. The ledger has "
-                "recorded this look. Certify on rows that the model has never seen."
-            )
-        except Exception:
-            failure = InputError(
-                "The model could not predict these rows, or does not know their labels. The cause "
-                "is not shown, since it could describe the rows, and the ledger has recorded this "
-                "look. To see it, call certify on other rows with the same columns and labels."
-            )
-        self._looks.refusal()
-        raise failure
+    def _look(self, model: Any, require: Any) -> Certificate:
+        candidates = model_candidates(model)
+        terms = Terms(delta=self._delta, n_models=len(candidates), require=require)
+        design = Design(method="ledger")
+        return follow(terms, design, candidates, self._rows, ledger=self._looks).certificate

@@ -1,32 +1,23 @@
 """Looks at one holdout: record each, price it, and only then answer."""
 
-import math
 import os
 import threading
-from dataclasses import dataclass, replace
-from typing import Any
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 
 from certboost._base.checks import check_share
-from certboost._base.errors import Refused
-from certboost._certificate.certificate import SAME_POPULATION, Certificate, Claim
-from certboost._certify.candidates import Winner
+from certboost._base.errors import InputError, Refused
+from certboost._certificate.conditions import Conditions
+from certboost._certificate.terms import Terms
 from certboost._certify.reuse import MAX_LOOKS, REFUSAL_ANSWERS, reuse_price
 from certboost._schema.fingerprints import digest, label_hashes, open_rows, row_hashes
 from certboost._storage.ledger import LEDGERS, Ledger, Look
-from certboost.bounds._binomial import binomial_upper
 
-_SEALED = (
-    "Nothing about these rows has reached anyone who built a model, except the answers that this "
-    "ledger gave."
-)
-
-
-@dataclass(frozen=True)
-class _Entry:
-    number: int
-    price: float
+Result = TypeVar("Result")
 
 
 class Looks:
@@ -41,58 +32,52 @@ class Looks:
             labels_digest=digest(label_hashes(labels)),
             rows_digest=None if hashes is None else digest(np.sort(hashes)),
         )
-        self._lock = threading.Lock()
+        self._lock, self._has_rows = threading.Lock(), X is not None
         self._path = None if path is None else LEDGERS.locate(path)
         if self._path is not None:
             opened = LEDGERS.update(self._path, lambda stored: self._same(stored or self._ledger))
             self._ledger = replace(self._ledger, looks=opened.looks)
 
-    def count(self, winner: Winner, n_models: int) -> Certificate:
-        """Reveal the winner, its number of errors, and only what follows from those."""
-        n, delta, n_errors = self._ledger.n_rows, self._ledger.delta, winner.n_errors
-        entry = self._record(Look("count", (n + 1) * n_models))
-        bound = binomial_upper(n_errors, n, delta, entry.price + math.log(n_models))
-        claim = Claim(
-            kind="error", bound=bound, count=n_errors, n=n, observed=n_errors / n, delta=delta
-        )
-        note = (
-            f"This is look {entry.number:,} at these rows, and pays {entry.price:.1f} nats for "
-            "reusing them. The answers to all looks hold together."
-        )
-        return Certificate(
-            error_bound=bound,
-            delta=delta,
-            n=n,
-            n_errors=n_errors,
-            observed_error=n_errors / n,
-            method="ledger",
-            n_models=n_models,
-            selected=winner.position,
-            selected_name=winner.name,
-            claims=(claim,),
-            unpaid_bound=binomial_upper(n_errors, n, delta),
-            model_hash=winner.model_hash,
-            notes=(note,),
-            checked=winner.checked,
-            assumptions=(SAME_POPULATION, _SEALED, *winner.assumptions),
-        )
-
-    def pass_or_fail(self, winner: Winner, bound: float) -> bool:
-        entry = self._record(Look("pass-fail", 2))
-        n, delta = self._ledger.n_rows, self._ledger.delta
-        return bool(binomial_upper(winner.n_errors, n, delta, entry.price) <= bound)
-
-    def refusal(self) -> None:
+    def guard(self, count: Callable[[], Result]) -> Result:
+        """A warning or an error's details could describe the rows, so none is let out."""
+        if not self._has_rows:  # Whoever holds columns of results can count them without us.
+            return count()
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return count()
+        except Refused:
+            failure: Exception = Refused(
+                "These rows include rows that the model was trained or tuned on. The ledger has "
+                "recorded this look. Certify on rows that the model has never seen."
+            )
+        except Exception:
+            failure = InputError(
+                "The model could not predict these rows, or does not know their labels. The cause "
+                "is not shown, since it could describe the rows, and the ledger has recorded this "
+                "look. To see it, call certify on other rows with the same columns and labels."
+            )
         self._record(Look("refusal", REFUSAL_ANSWERS))
+        raise failure
 
-    def _record(self, look: Look) -> _Entry:
+    def pay(self, terms: Terms, conditions: Conditions) -> Conditions:
+        """Record the look. With a requirement, the caller reveals only whether it is met."""
+        n_counts = (self._ledger.n_rows + 1) * terms.n_models
+        looks = self._record(Look("pass-fail", 2) if terms.require else Look("count", n_counts))
+        price = reuse_price([earlier.n_answers for earlier in looks[:-1]])
+        note = (
+            f"This is look {len(looks):,} at these rows, and pays {price:.1f} nats for reusing "
+            "them. The answers to all looks hold together."
+        )
+        return replace(conditions, price=price).adding(notes=[note])
+
+    def _record(self, look: Look) -> tuple[Look, ...]:
         with self._lock:
             if self._path is None:
                 looks = _with_look(self._ledger, look).looks
             else:
                 looks = LEDGERS.update(self._path, lambda s: _with_look(self._same(s), look)).looks
             self._ledger = replace(self._ledger, looks=looks)
-        return _Entry(len(looks), reuse_price([earlier.n_answers for earlier in looks[:-1]]))
+        return looks
 
     def _same(self, stored: Ledger | None) -> Ledger:
         """`stored`, if it is this holdout's ledger and has kept every look that is known here."""

@@ -11,11 +11,11 @@ from certboost._adapters import check_model, own_model
 from certboost._adapters.tree_votes import is_tree_ensemble, read_vote, tree_class
 from certboost._adapters.wrappers import is_a
 from certboost._base.checks import check_share
-from certboost._base.errors import InputError, Refused
+from certboost._base.errors import InputError, Refused, warn
 from certboost._certify.margin_table import MarginBounds
 from certboost._model import Model
 from certboost._model.vote import Vote
-from certboost._sampling.independence import warn_of_dependence
+from certboost._sampling.independence import signs_of_dependence
 from certboost._schema import as_labels, count_rows
 from certboost._schema.labels import distinct_labels
 from certboost._training.votes.own_votes import own_class, own_vote, pilot_class
@@ -100,7 +100,10 @@ def margin_bounds(model: Any, X: Any, y: Any, *, delta: float = 0.05) -> MarginB
     counted = as_margins(margins), vote.n_errors, weights, evidence
     theorems = vote_bounds(*counted, distinct=True, theta=_THETAS)
     outcomes = {name: _apply(bound, delta, reading.n_attempts) for name, bound in theorems.items()}
-    notes = reading.notes + warn_of_dependence(X, labels)
+    signs = signs_of_dependence(X, labels)
+    for sign in signs:
+        warn(sign)
+    notes = reading.notes + signs
     if votes.cuts == "sample":
         notes += (
             "Some cuts do not lie midway between two of these rows. Pass all the rows that the "

@@ -1,112 +1,184 @@
-"""Train on one side of a random split, and certify on the other."""
+"""Candidates that certboost trains itself, on one side of a split."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from certboost._adapters import Readout, index_labels, own_model, read_out
+from certboost._adapters import own_model, read_out
+from certboost._adapters.rankings import Cut
 from certboost._base.arrays import Ints
-from certboost._base.errors import warn
-from certboost._certificate.certificate import Certificate
-from certboost._certificate.held_out import (
-    Tally,
-    Terms,
-    certify_tally,
-    cutoffs_from,
-    error_limit,
-    tally_rows,
-)
-from certboost._sampling.split import Split
-from certboost._schema import take_rows
+from certboost._base.errors import InputError
+from certboost._certificate.claims.slices import largest_slices
+from certboost._certificate.conditions import Conditions
+from certboost._certificate.cutoffs import cutoffs_from
+from certboost._certificate.design import Design
+from certboost._certificate.outcomes import Outcomes
+from certboost._certificate.tally import Tally
+from certboost._certificate.terms import Terms
+from certboost._certify import thresholds
+from certboost._certify.candidate import Candidate, Observed, positive_among
+from certboost._certify.models import gaps_of, run_model
+from certboost._certify.rows import Rows
+from certboost._sampling.split import Split, draw_splits, number_groups
+from certboost._schema.labels import distinct_labels
 
-SEALED_FIRST = (
+_SEALED_FIRST = (
     "No feature, setting or preprocessing step was chosen or fitted on these rows before this call."
 )
 _UNCHANGED = "The model is used as it was certified: not refitted, and with no other cut-off."
 
 
 @dataclass(frozen=True, eq=False)
-class Counted:
-    """What a fitted model did on its held-out rows. `n_strangers` have a class that it lacks."""
+class Trained(Candidate):
+    """A model that was built from `n_trained` rows, for the `n_held` that were sealed from it.
+
+    `fixed` holds the fields of `Outcomes` that its training rows gave. `cut` is a threshold for
+    costs, which took no held-out row to choose.
+    """
 
     model: Any
+    n_held: int
+    n_trained: int
+    fixed: dict[str, Any] = field(default_factory=dict)
+    cut: Cut | None = None
+
+    def observe(self, terms: Terms, design: Design, rows: Rows) -> Observed:
+        outcomes, conditions = run_model(self.model, terms, rows, strict=False)
+        if self.cut is not None:
+            scores = _ranked(self.model, terms, rows, self.cut.positive).scores
+            flagged = replace(outcomes, scores=scores, positive=self.cut.positive)
+            outcomes = replace(
+                outcomes, predicted=flagged.flagged_from(self.cut.threshold).predicted
+            )
+        assumed = [_SEALED_FIRST, *[_UNCHANGED] * (own_model(self.model) is None)]
+        conditions = conditions.adding(checked=self._describe(terms, design), assumed=assumed)
+        return Observed(replace(outcomes, **self.fixed), conditions)
+
+    def final_cut(self, tally: Tally) -> Cut | None:
+        return self.cut if tally.threshold is None else Cut(tally.positive, tally.threshold)
+
+    def deployed(self, conditions: Conditions, tally: Tally) -> Conditions:
+        own, cut = own_model(self.model), self.final_cut(tally)
+        if cut is not None:
+            label, least = tally.classes[cut.positive], cut.threshold
+            if own:
+                own = own.with_threshold(least, label)
+                least = own.threshold.probability if own.threshold else least
+            measure = "probability" if own or hasattr(self.model, "predict_proba") else "score"
+            paid = f"The choice among {len(tally.thresholds)} thresholds is paid for."
+            how = paid if tally.thresholds else "The training rows gave it, for the costs."
+            rule = f"The model predicts {label!r} from a {measure} of about {least:.4g} upwards."
+            conditions = conditions.adding(notes=[f"{rule} {how}"])
+        return replace(conditions, model_hash=own.digest if own else None)
+
+    def _describe(self, terms: Terms, design: Design) -> list[str]:
+        whole = ", in whole groups" * design.grouped
+        how = f"at random{whole} (seed {design.seed}), before anything was learned"
+        if design.method == "folds":
+            sealed = f"The rows were dealt into {terms.n_models} folds {how}."
+            sealed += f" This fold has {self.n_held:,}."
+        else:
+            sealed = f"{self.n_held:,} of {self.n_held + self.n_trained:,} rows were sealed {how}."
+        built = f"The model was built from the other {self.n_trained:,} alone, and never refitted."
+        return [sealed, built]
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """`train(rows)` fits a new model. A `calibrated` one's scores are half the true log-odds."""
+
+    train: Callable[[Ints], Any]
+    calibrated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Fold(Candidate):
+    """One split of `rows`, trained when it is first observed.
+
+    For a recount, `tried` gives the thresholds that the first count chose among.
+    """
+
+    learner: Learner
+    rows: Rows
     split: Split
     terms: Terms
-    readout: Readout
-    tally: Tally
-    n_strangers: int
+    design: Design
+    tried: tuple[float, ...] | None = None
 
-    def certificate(self) -> Certificate:
-        return certify_tally(self.tally, self.terms, self.readout.classes, lead=self.readout.lead)
+    def check(self, terms: Terms, design: Design, header: Any) -> None:
+        labels = self.rows.labels[self.split.training]
+        classes, y = distinct_labels(labels)
+        if self.tried is None and len(classes) > 1:
+            share = float(np.mean(y == positive_among(tuple(classes.tolist()), terms)))
+            n = len(self.split.held_out)
+            expected = {"recall": share * n, "specificity": (1 - share) * n, "precision": n}
+            thresholds.check_enough_rows(terms, design, expected)
 
+    def observe(self, terms: Terms, design: Design, rows: Rows) -> Observed:
+        return self.trained.observe(terms, design, rows.take(self.split.held_out))
 
-def count_held_out(
-    model: Any, X: Any, labels: Any, groups: Ints | None, split: Split, terms: Terms
-) -> Counted:
-    rows, own = split.held_out, own_model(model)
-    runs = model if own is None else own
-    held_groups = None if groups is None else groups[rows]
-    if held_groups is not None and terms.max_answer_error is not None:
-        # Ranks of held-out leads need independent rows, so the training rows give the cut-offs.
-        leads = read_out(runs, take_rows(X, split.training), with_leads=True).leads
-        assert leads is not None
-        terms = replace(terms, answer_cutoffs=cutoffs_from(leads, len(np.unique(held_groups))))
-    readout = read_out(runs, take_rows(X, rows), with_leads=terms.needs_leads)
-    if own is None:
-        y = index_labels(labels[rows], readout.classes)
-    else:
-        y = own.schema.encode_labels(labels[rows], strict=False)
-    tally = tally_rows(
-        terms, len(readout.classes), y, readout.predicted, leads=readout.leads, groups=held_groups
-    )
-    return Counted(model, split, terms, readout, tally, int(np.count_nonzero(y < 0)))
+    def deployed(self, conditions: Conditions, tally: Tally) -> Conditions:
+        return self.trained.deployed(conditions, tally)
 
+    @cached_property
+    def trained(self) -> Trained:
+        terms, rows, held = self.terms, self.rows, self.split.held_out
+        model, fixed, cut = self.learner.train(self.split.training), {}, None
+        # The held-out rows may supply ranks and sizes only where they are independent.
+        if rows.groups is not None and terms.max_answer_error is not None:
+            readout = read_out(model, self._training.X, with_leads=True)
+            leads, n_groups = np.asarray(readout.leads), len(np.unique(rows.groups[held]))
+            fixed["cutoffs"] = cutoffs_from(leads, gaps_of(model, readout), n_groups)
+        if rows.groups is not None and rows.slices is not None:
+            fixed["listed_slices"] = largest_slices(rows.slices[self.split.training])
+        if self.tried is not None:
+            fixed["thresholds"] = self.tried
+        elif terms.targets:
+            training = self._unbiased(model, None)
+            thresholds.check_within_reach(terms, self.design, training, len(held))
+            fixed["thresholds"] = thresholds.threshold_grid(np.asarray(training.scores), len(held))
+        elif terms.costs and len(classes := tuple(model.classes_.tolist())) == 2:
+            training = self._unbiased(model, _costly(terms, classes))
+            by_count = not self.learner.calibrated
+            choose = (
+                thresholds.cheapest_by_count if by_count else thresholds.cheapest_by_probability
+            )
+            cut = Cut(training.positive, choose(terms, training))
+        return Trained(model, len(held), len(self.split.training), fixed, cut)
 
-def fit_sealed(
-    train: Callable[[Ints], Any],
-    X: Any,
-    labels: Any,
-    groups: Ints | None,
-    splits: list[Split],
-    terms: Terms,
-    seed: int,
-) -> tuple[Any, Certificate]:
-    """`train(rows)` fits a new model. The one with the lowest bound is returned as it is."""
-    terms = replace(terms, n_models=len(splits))
-    counts = (count_held_out(train(s.training), X, labels, groups, s, terms) for s in splits)
-    selected, best = min(enumerate(counts), key=lambda c: error_limit(c[1].tally, c[1].terms))
-    certificate, own = best.certificate(), own_model(best.model)
-    sizes = len(best.split.held_out), len(best.split.training)
-    return best.model, replace(
-        certificate,
-        method="holdout" if len(splits) == 1 else "folds",
-        selected=selected,
-        model_hash=None if own is None else own.digest,
-        notes=best.readout.notes + certificate.notes + warn_of_strangers(best.n_strangers),
-        checked=describe_split(*sizes, len(splits), groups is not None, seed),
-        assumptions=(*certificate.assumptions, SEALED_FIRST, *([_UNCHANGED] * (own is None))),
-    )
+    @cached_property
+    def _training(self) -> Rows:
+        return self.rows.take(self.split.training)
 
-
-def warn_of_strangers(count: int) -> tuple[str, ...]:
-    if not count:
-        return ()
-    note = (
-        f"The class of {count:,} of the held-out rows is not among the training rows, so the model "
-        "never predicts it. Those rows count as errors."
-    )
-    warn(note)
-    return (note,)
+    def _unbiased(self, model: Any, positive: int | None) -> Outcomes:
+        """The training rows, each scored where possible by a model that has not seen it."""
+        training, terms = self._training, self.terms
+        seen = _ranked(model, terms, training, positive)
+        if self.learner.calibrated:
+            return seen
+        scores, groups = np.array(seen.scores), number_groups(training.groups, len(training))
+        try:
+            for split in draw_splits("folds", len(training), groups, 0, self.design.seed or 0):
+                inner = self.learner.train(self.split.training[split.training])
+                rows = training.take(split.held_out)
+                scores[split.held_out] = _ranked(inner, terms, rows, seen.positive).scores
+        except (InputError, ValueError):  # A class is too rare to be in every fold.
+            return seen
+        return replace(seen, scores=scores)
 
 
-def describe_split(
-    n_held: int, n_trained: int, n_folds: int, grouped: bool, seed: int
-) -> tuple[str, ...]:
-    how = f"at random{', in whole groups' * grouped} (seed {seed}), before anything was learned"
-    if n_folds == 1:
-        sealed = f"{n_held:,} of {n_held + n_trained:,} rows were sealed {how}."
-    else:
-        sealed = f"The rows were dealt into {n_folds} folds {how}. This fold has {n_held:,}."
-    return sealed, f"The model was built from the other {n_trained:,} alone, and never refitted."
+def _costly(terms: Terms, classes: tuple[Any, ...]) -> int:
+    """The class that a threshold for costs flags: the positive one, or else the dearer."""
+    if terms.pos_label is None and set(classes) not in ({0, 1}, {-1, 1}):
+        return int(np.argmax([dict(terms.costs).get(label, 1.0) for label in classes]))
+    return positive_among(classes, terms)
+
+
+def _ranked(model: Any, terms: Terms, rows: Rows, positive: int | None) -> Outcomes:
+    """The rows' outcomes with their scores towards class `positive`, or that of the terms."""
+    label = terms.pos_label if positive is None else model.classes_.tolist()[positive]
+    ranking = Terms(metrics=("auc", "recall"), pos_label=label, max_weight=terms.max_weight)
+    return run_model(model, ranking, rows, strict=False)[0]

@@ -3,36 +3,46 @@
 import math
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from certboost._base.arrays import Ints, Matrix
 from certboost._base.errors import CertboostWarning, InputError, Refused
-from certboost._certificate.certificate import Certificate, Claim
-from certboost._certificate.held_out import Terms
-from certboost._certify.sealed import count_held_out
+from certboost._certificate.certificate import Certificate
+from certboost._certificate.claim import Claim
+from certboost._certificate.design import Design
+from certboost._certificate.terms import with_flag
+from certboost._certify.candidate import Candidate
+from certboost._certify.route import follow
+from certboost._certify.rows import Rows
+from certboost._certify.sealed import Fold, Learner
+from certboost._certify.votes import Vote
 from certboost._model import Model
 from certboost._model.profile import profile_rows
-from certboost._sampling.split import N_FOLDS, Split, draw_pilot, draw_splits, number_groups
-from certboost._schema import as_labels, count_rows, take_rows
+from certboost._sampling.split import Split, draw_pilot, draw_splits
+from certboost._schema import take_rows
 from certboost._schema.fingerprints import digest, row_hashes, scramble
 from certboost._schema.rows import open_source
 from certboost._storage.model_file import SavedModel
 from certboost._storage.origin import Origin
-from certboost._training.votes.self_certified import METHODS, recount_self_certified
 
 _FIGURES = (
     "n",
     "n_errors",
     "observed_error",
     "error_bound",
+    "method",
     "n_models",
     "n_thresholds",
     "unpaid_bound",
     "baseline_error",
+    "max_answer_error",
     "answer_cutoff",
+    "pos_label",
+    "model_hash",
+    "requirements",
 )
 # Special functions differ in their last digits between machines.
 _TOLERANCE = 1e-9
@@ -42,17 +52,18 @@ _TOLERANCE = 1e-9
 class LabelledRows:
     """Rows as the user holds them, and as one model reads them. -1 is a class that it lacks."""
 
-    X: Any
-    labels: Any
-    groups: Ints | None
+    rows: Rows
     encoded: Matrix
     y: Ints
 
     @classmethod
-    def of(cls, model: Model, X: Any, y: Any, groups: Any = None) -> "LabelledRows":
-        labels = labels_for(X, y)
-        classes = model.schema.encode_labels(labels, strict=False)
-        return cls(X, labels, number_groups(groups, len(labels)), model.schema.encode(X), classes)
+    def of(cls, model: Model, rows: Rows) -> "LabelledRows":
+        classes = model.schema.encode_labels(rows.labels, strict=False)
+        return cls(rows, model.schema.encode(rows.X), classes)
+
+    @property
+    def groups(self) -> Ints | None:
+        return self.rows.groups
 
     def hashes(self) -> tuple[str, str]:
         """Of the rows in order with their groups, and of the rows alone in any order."""
@@ -62,27 +73,24 @@ class LabelledRows:
         return digest(rows + groups), digest(np.sort(rows))
 
 
-def labels_for(X: Any, y: Any) -> Any:
-    labels = as_labels(y)
-    if count_rows(X) != len(labels):
-        raise InputError(
-            f"X and y have inconsistent numbers of samples: {count_rows(X):,} rows and "
-            f"{len(labels):,} labels. Pass one label for each row."
-        )
-    return labels
-
-
-def record(model: Model, certificate: Certificate, rows: LabelledRows, **origin: Any) -> SavedModel:
-    """Keep what `verify` and the check for drift need. `origin` has the settings of the split."""
-    data_hash, unordered_hash = rows.hashes()
+def record(model: Model, certificate: Certificate, rows: LabelledRows) -> SavedModel:
+    """Keep what `verify` and the check for drift need."""
+    assert certificate.basis is not None
+    design, (data_hash, unordered_hash) = certificate.basis.design, rows.hashes()
     source = Origin(
-        n_rows=len(rows.y), data_hash=data_hash, unordered_hash=unordered_hash, **origin
+        n_rows=len(rows.y),
+        data_hash=data_hash,
+        unordered_hash=unordered_hash,
+        seed=design.seed or 0,
+        holdout=design.holdout,
+        per_class=certificate.terms.per_class,
+        group=design.columns.get("groups"),
     )
-    counted = redraw(certificate, source, rows).held_out
+    counted = redraw(design, certificate.selected, rows).held_out
     encoded = rows.encoded[counted]
     profile = profile_rows(
         model,
-        take_rows(rows.X, counted),
+        take_rows(rows.rows.X, counted),
         encoded,
         model.ensemble.scores(encoded),
         groups=None if rows.groups is None else rows.groups[counted],
@@ -90,12 +98,13 @@ def record(model: Model, certificate: Certificate, rows: LabelledRows, **origin:
     return SavedModel(model, certificate, source, profile)
 
 
-def redraw(certificate: Certificate, origin: Origin, rows: LabelledRows) -> Split:
-    """The certificate's split. Without a holdout: the pilot rows, and the counted rows."""
-    if certificate.method in METHODS:
-        return Split(*map(np.sort, draw_pilot(rows.y, origin.seed)))
-    splits = draw_splits(certificate.method, len(rows.y), rows.groups, origin.holdout, origin.seed)
-    return splits[min(certificate.selected, len(splits) - 1)]
+def redraw(design: Design, selected: int, rows: LabelledRows) -> Split:
+    """A certificate's split. Without a holdout: the pilot rows, and the counted rows."""
+    assert design.seed is not None
+    if design.on_training_rows:
+        return Split(*map(np.sort, draw_pilot(rows.y, design.seed)))
+    splits = draw_splits(design.method, len(rows.y), rows.groups, design.holdout, design.seed)
+    return splits[min(selected, len(splits) - 1)]
 
 
 def compare_rows(saved: SavedModel, rows: LabelledRows) -> str | None:
@@ -108,7 +117,7 @@ def compare_rows(saved: SavedModel, rows: LabelledRows) -> str | None:
         return "At least one value or label differs from the rows that `fit` was given."
     if data_hash == origin.data_hash:
         return None
-    if (rows.groups is None) == (certificate.n_errors is None):
+    if (rows.groups is None) == certificate.grouped:
         had = "had groups: pass them too (--group)" if rows.groups is None else "had no groups"
         return f"The rows that `fit` was given {had}."
     changed = "order" if rows.groups is None else "order or their grouping"
@@ -117,13 +126,13 @@ def compare_rows(saved: SavedModel, rows: LabelledRows) -> str | None:
 
 def find_mismatches(saved: SavedModel, rows: LabelledRows) -> list[str]:
     """A sentence for each way in which the rows do not give the stored certificate."""
-    certificate, origin = recountable(saved)
+    certificate, _ = recountable(saved)
     if difference := compare_rows(saved, rows):
         return [difference]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", CertboostWarning)  # `fit` has given them already.
-            recounted = _recount(saved.model, certificate, origin, rows)
+            recounted = _recount(saved, rows)
     except Refused as refusal:
         return [str(refusal)]
     return list(_differences(certificate, recounted))
@@ -139,20 +148,22 @@ def recountable(saved: SavedModel) -> tuple[Certificate, Origin]:
     return saved.certificate, saved.origin
 
 
-def _recount(model: Model, stored: Certificate, origin: Origin, rows: LabelledRows) -> Certificate:
-    paid: dict[str, Any] = {"delta": stored.delta, "n_attempts": stored.n_attempts}
-    if stored.method in METHODS:
-        return recount_self_certified(
-            model, rows.X, rows.labels, method=stored.method, seed=origin.seed, **paid
-        )
-    terms = Terms(
-        n_models=N_FOLDS if stored.method == "folds" else 1,
-        per_class=origin.per_class,
-        max_answer_error=stored.max_answer_error,
-        **paid,
-    )
-    split = redraw(stored, origin, rows)
-    return count_held_out(model, rows.X, rows.labels, rows.groups, split, terms).certificate()
+def _recount(saved: SavedModel, data: LabelledRows) -> Certificate:
+    """The route that made the certificate, with the stored model in the place of training."""
+    model, stored, basis, rows = saved.model, saved.certificate, saved.basis, data.rows
+    assert stored is not None
+    assert basis is not None
+    terms = replace(basis.terms, delta=stored.delta, n_attempts=stored.n_attempts)
+    design = basis.design
+    for option, given in ("by", rows.slices), ("weights", rows.weights):
+        if (option in terms.options) != (given is not None):
+            had = f"{with_flag(option)}: pass that too" if given is None else f"no {option}"
+            raise Refused(f"The rows that `fit` was given had {had}.")
+    candidate: Candidate = Vote(lambda: model)
+    if not design.on_training_rows:
+        split = redraw(design, stored.selected, data)
+        candidate = Fold(Learner(lambda _: model), rows, split, terms, design, basis.thresholds)
+    return follow(terms, design, [candidate], rows).certificate
 
 
 def _differences(stored: Certificate, recounted: Certificate) -> Iterator[str]:

@@ -1,131 +1,127 @@
 """What `certboost certify` is to choose among: saved models, or the columns of a file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import click
 import numpy as np
+import polars as pl
 
-from certboost._base.errors import InputError, Refused
-from certboost._certify.candidates import Columns
+from certboost._base.errors import InputError
+from certboost._certify.columns import Columns, copies_of
+from certboost._cli.claims import Claims
 from certboost._cli.data import read_data
-from certboost._cli.tables import (
-    Choices,
-    Labelled,
-    find_columns,
-    label_for_training,
-    read_labelled,
-)
-from certboost._model import Model
-from certboost._sampling.independence import is_id_name, warn_of_dependence, warn_of_lost_groups
-from certboost._schema import TextTable
+from certboost._cli.tables import Choices, Labelled, find_columns, label_for_training
+from certboost._sampling.independence import is_id_name
+from certboost._schema import Schema, TextTable
 from certboost._schema.identifiers import is_named_as_id
-from certboost._schema.labels import distinct_labels
+from certboost._schema.label_marks import LabelTally
 from certboost._schema.predictions import read_predictions
-from certboost._schema.spelling import as_number, listing, match, quote
-from certboost._storage.model_file import SavedModel, read_model
+from certboost._schema.spelling import listing, match, quote
+from certboost._schema.targets import read_groups
+from certboost._storage.model_file import SavedModel
 from certboost._tables.table import Reading
+
+_RIGHT = ("1", "1.0", "true", "yes", "y", "t", "right", "correct", "c", "pass", "passed")
+_WRONG = ("0", "0.0", "false", "no", "n", "f", "wrong", "incorrect", "i", "fail", "failed")
+
+
+def common_schema(files: Sequence[SavedModel], target: str | None) -> Schema:
+    """The first model's, for reading rows that all of them are to score."""
+    schemas = [saved.model.schema for saved in files]
+    if target is None and len({schema.target for schema in schemas}) > 1:
+        raise InputError("The models were trained on different targets. Name one with --target.")
+    # Each model adds its own marks for a missing value, which must not reach the others.
+    shared = tuple(m for m in schemas[0].missing if all(m in s.missing for s in schemas))
+    return replace(schemas[0], missing=shared)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """A file's rows, its columns of candidates, and those of any reference."""
+
+    rows: Labelled
+    candidates: Columns
+    reference: Columns | None
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The columns of the labels and the groups, and those of the candidates if they are named."""
+    """The columns that the user named: the labels', the candidates' and the reference's."""
 
     target: str | None
-    group: str | None
     use: Sequence[str]
+    against: str | None
+    classes: Sequence[str] | None
 
+    def scores(self, path: str, reading: Reading, claims: Claims) -> Outputs:
+        return self._outputs(self._labelled(path, reading, claims), claims, _scores)
 
-def read_models(
-    paths: Sequence[str], data: str, reading: Reading, selection: Selection
-) -> tuple[dict[str, Model], Labelled, tuple[str, ...]]:
-    """The models, the rows, and the warnings that the certificate is to keep as notes."""
-    files = {path: read_model(path) for path in paths}
-    models = {path: saved.model for path, saved in files.items()}
-    schemas = [model.schema for model in models.values()]
-    if selection.target is None and len({schema.target for schema in schemas}) > 1:
-        raise InputError("The models were trained on different targets. Name one with --target.")
-    # Each model adds its own marks for a missing value, which must not reach the others.
-    shared = tuple(m for m in schemas[0].missing if all(m in s.missing for s in schemas))
-    schema = replace(schemas[0], missing=shared)
-    classes = [label for schema in schemas for label in schema.classes]
-    reading = replace(reading, notation=reading.notation.with_classes(classes))
-    rows = read_labelled(data, reading, schema, selection.target, selection.group)
-    if rows.groups is not None:
-        return models, rows, ()
-    earlier = [saved.certificate for saved in files.values() if not _is_single(saved, rows.X)]
-    return models, rows, warn_of_lost_groups(earlier)
+    def predictions(self, path: str, reading: Reading, claims: Claims) -> Outputs:
+        return self._outputs(self._labelled(path, reading, claims), claims, _predictions)
 
+    def marks(self, path: str, reading: Reading, claims: Claims) -> Outputs:
+        """Every row's label is "right", and each column predicts that or not."""
+        table, groups = read_data(path, reading, self.use), None
+        for name in claims.columns(table, "groups"):
+            groups = pl.Series(name, read_groups(table, name))
+        rows = Labelled(table, np.ones(len(table), bool), groups, table, LabelTally())
+        return self._outputs(rows, claims, _marks)
 
-def read_columns(
-    path: str, reading: Reading, selection: Selection, *, as_labels: bool
-) -> tuple[Columns, Labelled]:
-    if selection.target is None:
-        raise InputError("Name the column of true labels with --target.")
-    table = read_data(path, reading, [selection.target])
-    rows = label_for_training(table, selection.target, Choices(), selection.group)
-    names = _candidate_names(rows.X, selection.use)
-    if as_labels:
-        values = [_predictions(rows, name) for name in names]
-    else:
-        values = [_scores(rows.X, name) for name in names]
-    return Columns(np.column_stack(values), tuple(names)), rows
+    def _labelled(self, path: str, reading: Reading, claims: Claims) -> Labelled:
+        if self.target is None:
+            raise InputError("Name the column of true labels with --target.")
+        table = read_data(path, reading, [self.target])
+        return label_for_training(table, self.target, Choices(), claims.group)
 
+    def _outputs(self, rows: Labelled, claims: Claims, read: Callable[..., Any]) -> Outputs:
+        def columns(names: Sequence[str]) -> Columns:
+            return Columns(np.column_stack([read(rows, name) for name in names]), tuple(names))
 
-def spelled_as_label(text: str, labels: Any) -> Any:
-    """The label that `text` stands for, so that 1 and "1" agree."""
-    classes = distinct_labels(labels)[0].tolist()
-    if (place := match([text], classes)[0]) >= 0:
-        return classes[place]
-    number = None if isinstance(classes[0], str) else as_number(text)
-    return text if number is None else number
+        against = find_columns(rows.X, [self.against] if self.against else [], "--against")
+        others = rows.X.without([*against, *claims.columns(rows.X, "by", "weights")])
+        names = self._candidates(others, rows.y)
+        if rows.X.target in against:
+            raise InputError("--against names the target. Name a reference model's column.")
+        return Outputs(rows, columns(names), columns(against) if against else None)
 
-
-def warn_of_ids(rows: Labelled) -> tuple[str, ...]:
-    """Scores often tie, so in a file of them only an ID can speak against independence."""
-    return () if rows.groups is not None else warn_of_dependence(rows.X, None)
-
-
-def group_column(saved: SavedModel, table: TextTable) -> str | None:
-    """The table's name for the column that gave the model its groups, if it has that column."""
-    if saved.origin is None or saved.origin.group is None:
-        return None
-    place = match([saved.origin.group], table.columns)[0]
-    return table.columns[place] if place >= 0 else None
-
-
-def _is_single(saved: SavedModel, table: TextTable) -> bool:
-    """Whether the model's own column of groups shows one row for each. More are refused."""
-    if (name := group_column(saved, table)) is None:
-        return False
-    if (n_groups := len(table.column(name).distinct()[0])) < len(table):
-        raise Refused(
-            f"The model was fitted with {quote(name)} as its groups, and these {len(table):,} rows "
-            f"have {n_groups:,} of them, so the rows are not independent. Pass that column as "
-            "--group, or keep one random row of each group."
-        )
-    return True
-
-
-def _candidate_names(table: TextTable, use: Sequence[str]) -> list[str]:
-    if use:
-        names = find_columns(table, use, "--use")
-        if taken := set(names) - set(table.columns):
-            raise InputError(f"--use names {quote(min(taken))}, which holds the labels or groups.")
+    def _candidates(self, table: TextTable, labels: Any) -> list[str]:
+        if self.use:
+            names = find_columns(table, self.use, "--use")
+            if taken := set(names) - set(table.columns):
+                raise InputError(
+                    f"{quote(min(taken))} holds the labels, groups, slices, weights or reference, "
+                    "so it cannot be a candidate (--use) too."
+                )
+            return names
+        if self.classes and -1 not in (places := match(self.classes, table.columns)):
+            return [table.columns[place] for place in places]
+        ids = [c for c in table.columns if is_id_name(c) or is_named_as_id(table.column(c))]
+        if not (names := [name for name in table.columns if name not in ids]):
+            found = f"The columns {listing(ids)} look like IDs" if ids else "No column is left"
+            raise InputError(f"{found}. Name candidates with --use.")
+        if ids:
+            note = f"Note: left out {listing(ids)} as an ID. --use names the candidates."
+            click.echo(note, err=True)
+        if len(names) > 1 and not self.classes:
+            _refuse_copies(table, names, labels)
         return names
-    ids = [c for c in table.columns if is_id_name(c) or is_named_as_id(table.column(c))]
-    if len(ids) == len(table.columns):
-        raise InputError(f"The columns {listing(ids)} look like IDs. Name candidates with --use.")
-    if ids:
-        click.echo(f"Note: left out {listing(ids)} as an ID. --use names the candidates.", err=True)
-    return [name for name in table.columns if name not in ids]
 
 
-def _scores(table: TextTable, name: str) -> Any:
+def _refuse_copies(table: TextTable, names: Sequence[str], labels: Any) -> None:
+    codes = np.column_stack([table.column(name).distinct()[1] for name in names])
+    if copies := copies_of(labels, Columns(codes, tuple(names))):
+        raise InputError(
+            f"Column {listing(copies)} equals the label on every row, so it would win whatever the "
+            "models do. Name the candidates with --use."
+        )
+
+
+def _scores(rows: Labelled, name: str) -> Any:
     remedy = "Name the columns of scores with --use, or pass labels with --predictions."
-    scores = table.column(name).read("number", remedy)
-    _refuse_blanks(table, name, np.isnan(scores))
+    scores = rows.X.column(name).read("number", remedy)
+    _refuse_blanks(rows.X, name, np.isnan(scores))
     return scores
 
 
@@ -133,6 +129,18 @@ def _predictions(rows: Labelled, name: str) -> Any:
     labels, which = read_predictions(rows.X, name, rows.y, rows.tally)
     _refuse_blanks(rows.X, name, which < 0)
     return labels[which]
+
+
+def _marks(rows: Labelled, name: str) -> Any:
+    values, which = rows.X.column(name).distinct()
+    _refuse_blanks(rows.X, name, which < 0)
+    words = [str(value).casefold() for value in values]
+    if unclear := [v for v, word in zip(values, words, strict=True) if word not in _RIGHT + _WRONG]:
+        raise InputError(
+            f"Column {quote(name)} holds {listing(unclear)}. For --correct, write true or 1 for a "
+            "right answer, and false or 0 for a wrong one."
+        )
+    return np.isin(words, _RIGHT)[which]
 
 
 def _refuse_blanks(table: TextTable, name: str, blank: Any) -> None:

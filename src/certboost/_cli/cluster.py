@@ -4,7 +4,7 @@ import functools
 import logging
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,20 +13,25 @@ from typing import TYPE_CHECKING, Any
 import click
 import numpy as np
 
-from certboost._base.checks import check_share, check_whole
-from certboost._base.errors import InputError, Refused
+from certboost._base.errors import InputError
 from certboost._base.progress import report_progress
 from certboost._certificate.certificate import Certificate
+from certboost._certificate.design import Design
 from certboost._certificate.terms import Terms
-from certboost._cli.candidates import group_column
+from certboost._certify.given import Given
+from certboost._certify.models import model_candidates
+from certboost._certify.rules import admit
+from certboost._cli.claims import Claims
 from certboost._cli.destination import check_destination
 from certboost._cli.output import progress_bar
+from certboost._cli.reading_conditions import option_conditions
 from certboost._cli.scored_rows import Scored, Scorer
 from certboost._cli.tables import Choices, Command, find_columns
+from certboost._sampling.split import seed_from
 from certboost._schema import Schema, TextTable
 from certboost._schema.spelling import listing, quote
 from certboost._schema.targets import check_target
-from certboost._storage.model_file import SavedModel, read_model
+from certboost._storage.model_file import SavedModel
 from certboost._tables.table import Reading
 
 if TYPE_CHECKING:
@@ -140,26 +145,40 @@ def fit_folder(
     *,
     output: str,
     checkpoint: str | None,
-    group: str | None,
-    seed: int,
+    claims: Claims,
+    seed: int | None,
     method: str,
     holdout: float,
-    **claims: Any,
 ) -> SavedModel:
-    """`learner` is a `BoostClassifier`, and `claims` are fields of `Terms`."""
+    """`learner` is a `BoostClassifier`."""
     folder = where.open(data, reading, output, checkpoint)
     from certboost.dask._checkpoint import Checkpoint
-    from certboost.dask._fitting import Job, check_method
+    from certboost.dask._fitting import Job
 
-    check_method(method, group)
-    sealing = check_share("holdout", holdout), check_whole("--seed", seed, 0, 2**32 - 1)
-    terms, view = Terms(**claims), _training_view(folder.header, reading, target, choices)
+    grouped = claims.group is not None
+    design = Design(
+        method=method,
+        seed=seed or 0,
+        seed_from="user",
+        holdout=holdout,
+        grouped=grouped,
+        in_parts=True,
+    )
+    admit(Terms.of(claims.options), design)
+    view = _training_view(folder.header, reading, target, choices)
     if checkpoint is not None:
         check_destination(checkpoint, output)
     show = functools.partial(_show_survey, any_target=view.target in view.categorical)
     job = Job(learner, None if checkpoint is None else Checkpoint(checkpoint), show)
     with where.partitions(folder, view) as partitions:
-        return job.fit_certified(partitions, terms, *sealing)
+        if seed is None:
+            stored = job.checkpoint.seed if job.checkpoint else None
+            seed = seed_from(folder.digest(partitions.cluster, view)) if stored is None else stored
+            design = replace(design, seed=seed, seed_from="table")
+        learner.set_params(random_state=seed)
+        return job.fit_certified(
+            partitions, lambda found: Terms.of(claims.for_classes(found)), design
+        )
 
 
 def _training_view(header: TextTable, reading: Reading, target: str, choices: Choices) -> "View":
@@ -194,46 +213,39 @@ def _show_survey(partitions: "Partitions", survey: "Survey", *, any_target: bool
 
 def certify_folder(
     where: Where,
-    paths: Sequence[str],
+    given: Given,
+    files: dict[str, SavedModel],
     data: str,
     reading: Reading,
+    schema: Schema,
     target: str | None,
-    **claims: Any,
 ) -> Certificate:
-    """`claims` are keyword arguments of `certify`."""
+    """`schema` is what the models have in common."""
     folder = where.open(data, reading)
-    from certboost.dask._certifying import Candidates
+    from certboost.dask._certifying import certify_parts
+    from certboost.dask._source import OnCluster
 
-    files = {path: read_model(path) for path in paths}
-    for saved in files.values():
-        if (name := group_column(saved, folder.header)) is not None:
-            raise Refused(
-                f"The model was fitted with {quote(name)} as its groups, and a cluster cannot "
-                "check that each group has a single row. Certify on one machine with --group, or "
-                "keep one random row of each group and then remove that column."
-            )
-    models = {path: saved.model for path, saved in files.items()}
-    candidates = Candidates(models, [saved.certificate for saved in files.values()], **claims)
-    schemas = [model.schema for model in models.values()]
-    targets = {target} if target else {schema.target for schema in schemas}
-    if len(targets) > 1 or None in targets:
-        raise InputError("The models do not record one target's name. Give it with --target.")
-    view = _view(
-        reading, schemas, target=folder.header.find(str(*targets), "the labels (--target)")
+    admit(given.terms, given.design, model_candidates(files), folder.header)
+    if (name := target or schema.target) is None:
+        raise InputError("The model does not record its target's name. Give it with --target.")
+    everyone = [*files.values(), *filter(None, [given.options["against"]])]
+    schemas = [saved.model.schema for saved in everyone]
+    use, conditions = (
+        [name for each in schemas for name in each.names],
+        option_conditions(reading.notation, schemas),
     )
+    view = _view(reading, schema, use, target=folder.header.find(name, "the labels (--target)"))
     with where.partitions(folder, view) as partitions:
-        return candidates.certify(partitions)
+        return certify_parts(
+            given, files, OnCluster(partitions, folder.header, conditions=conditions)
+        )
 
 
-def _view(reading: Reading, schemas: list[Schema], **fields: Any) -> "View":
-    """With the marks for a missing value that all the models know."""
+def _view(reading: Reading, schema: Schema, use: Iterable[str], **fields: Any) -> "View":
     from certboost.dask._parquet import View
 
-    shared = [mark for mark in schemas[0].missing if all(mark in s.missing for s in schemas)]
-    missing = tuple(dict.fromkeys([*reading.notation.missing, *shared]))
-    use = frozenset(name for schema in schemas for name in schema.names)
-    notation = reading.notation.with_classes(c for schema in schemas for c in schema.classes)
-    return View(replace(notation, missing=missing), use=use, **fields)
+    missing = tuple(dict.fromkeys([*reading.notation.missing, *schema.missing]))
+    return View(replace(reading.notation, missing=missing), use=frozenset(use), **fields)
 
 
 @contextmanager
@@ -242,7 +254,7 @@ def predict_folder(
 ) -> Iterator[Iterator[Scored]]:
     folder, schema = where.open(data, reading, output), saved.model.schema
     drop = frozenset() if schema.named else frozenset([schema.target or ""])
-    with where.partitions(folder, _view(reading, [schema], drop=drop)) as partitions:
+    with where.partitions(folder, _view(reading, schema, schema.names, drop=drop)) as partitions:
         yield partitions.map(functools.partial(_score_part, score), "Scoring rows")
 
 

@@ -8,10 +8,15 @@ import click
 
 from certboost._base.limits import MAX_DEPTH, MAX_ROUNDS
 from certboost._base.progress import report_progress
+from certboost._certificate.design import FITTING, Design
+from certboost._certificate.terms import TARGETS, Terms
+from certboost._certify.rules import admit
+from certboost._certify.signs import Signs
 from certboost._cli import cluster
+from certboost._cli.claims import Claims, claim_options, show, stored_rows
 from certboost._cli.column_summary import describe_columns
 from certboost._cli.destination import check_destination
-from certboost._cli.output import json_option, print_json, progress_bar
+from certboost._cli.output import json_option, progress_bar
 from certboost._cli.shaping import Shaping, shaping_options
 from certboost._cli.tables import (
     Choices,
@@ -21,6 +26,7 @@ from certboost._cli.tables import (
     table_options,
 )
 from certboost._cli.threads import threads_option
+from certboost._sampling.split import seed_from
 from certboost._storage.model_file import SavedModel, write_model
 from certboost._tables.table import Reading
 
@@ -78,13 +84,12 @@ def _only(value: Any) -> Sequence[Any]:
 @json_option
 @click.option(
     "--method",
-    type=click.Choice(["holdout", "folds", "margin", "occam"]),
+    type=click.Choice(FITTING),
     default="holdout",
     show_default=True,
     help="Where the certificate comes from.",
 )
 @click.option("--holdout", type=float, default=0.3, show_default=True, help="Share of rows sealed.")
-@click.option("--delta", type=float, default=0.05, show_default=True, help="1 - confidence.")
 @click.option(
     "--attempts",
     "--n-attempts",
@@ -94,9 +99,10 @@ def _only(value: Any) -> Sequence[Any]:
     default=1,
     help="Runs planned in advance, which share delta.",
 )
-@click.option("--per-class", is_flag=True, help="Also certify each class's error and precision.")
-@click.option("--max-answer-error", type=float, help="Abstain so that answers err at most this.")
-@click.option("--group", metavar="COL", help="The column that ties rows to a patient or customer.")
+@claim_options
+@click.option("--min-recall", type=float, help="Choose a threshold that certifies this recall.")
+@click.option("--max-false-positive-rate", type=float, help="Likewise, for false alarms.")
+@click.option("--min-precision", type=float, help="Likewise, for precision.")
 @click.option(
     "--algorithm",
     type=click.Choice(["discrete", "real", "gentle", "logit", "arc-gv", "lp"]),
@@ -116,7 +122,10 @@ def _only(value: Any) -> Sequence[Any]:
     help="Store hashes that reveal reuse of these rows.",
 )
 @click.option(
-    "--seed", type=int, default=0, show_default=True, metavar="N", help="Draws the split."
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    metavar="N",
+    help="Draws the split.  [default: from a digest of the table]",
 )
 @shaping_options
 @cluster.cluster_options
@@ -130,8 +139,8 @@ def command(
     output: str,
     report: str | None,
     as_json: bool,
-    group: str | None,
-    seed: int,
+    claims: Claims,
+    seed: int | None,
     shaping: Shaping,
     choices: Choices,
     reading: Reading,
@@ -153,35 +162,58 @@ def command(
     if report is not None:
         check_destination(report, data, output)
     learner = Learner(**{field.name: options.pop(field.name) for field in fields(Learner)})
+    claims = Claims(claims.options | {name: options.pop(name) for name in ("n_attempts", *TARGETS)})
+    reading = claims.reading(reading)
     if where is not None:
         cluster.refuse_options({"--report": report})
-        estimator = learner.untuned().estimator(seed, **shaping.for_cluster())
+        estimator = learner.untuned().estimator(seed or 0, **shaping.for_cluster())
         source = where, data, reading, target, choices, estimator
-        options |= {"output": output, "checkpoint": checkpoint, "group": group, "seed": seed}
+        options |= {"output": output, "checkpoint": checkpoint, "claims": claims, "seed": seed}
         saved = cluster.fit_folder(*source, **options)
         write_model(saved, output)
         print_result(saved, output, as_json)
-        return
-    rows = read_training(data, reading, target, choices, group)
-    shape = shaping.for_rows(rows)
-    with progress_bar():
-        saved = fit_rows(rows, learner, seed, shape, **options)
-    click.echo(describe_columns(saved.model.schema, rows), err=True)
-    write_model(saved, output)
-    print_result(saved, output, as_json)
-    if report is not None:
-        report_rows(saved, rows, report, "standard input" if data == "-" else data)
+    else:
+        # What the options rule out is turned away before any row is read.
+        admit(
+            Terms.of(claims.options),
+            Design(seed=seed or 0, grouped=claims.group is not None, **options),
+        )
+        rows = read_training(data, reading, target, choices, claims.group)
+        unused = set(claims.columns(rows.X, "weights")) - rows.X.use
+        rows = replace(rows, X=rows.X.without(unused))
+        shape = shaping.for_rows(rows)
+        with progress_bar():
+            saved = fit_rows(rows, learner, seed, shape, **options | claims.for_rows(rows))
+        click.echo(describe_columns(saved.model.schema, rows), err=True)
+        write_model(saved, output)
+        print_result(saved, output, as_json)
+        if report is not None:
+            report_rows(saved, rows, report, "standard input" if data == "-" else data)
+    if saved.certificate and saved.certificate.passed is False:
+        raise SystemExit(1)
 
 
 def fit_rows(
-    rows: Labelled, learner: Learner, seed: int, shape: dict[str, Any] | None = None, **terms: Any
+    rows: Labelled,
+    learner: Learner,
+    seed: int | None,
+    shape: dict[str, Any] | None = None,
+    **options: Any,
 ) -> SavedModel:
-    """`terms` are parameters of `CertifiedClassifier`."""
+    """`options` are parameters of `CertifiedClassifier`, and of its `fit`.
+
+    A fixed seed would seal the same positions of every table, and in a sorted one a position tells
+    the label. So with no `seed`, the table's digest draws the split.
+    """
     from certboost import CertifiedClassifier
 
+    per_row = {name: options.pop(name, None) for name in ("groups", "by", "weights")}
+    origin = "table" if seed is None else "user"
+    seed = seed_from(rows.digest()) if seed is None else seed
     estimator = learner.estimator(seed, **(shape or {}))
-    classifier = CertifiedClassifier(estimator, random_state=seed, **terms)
-    saved: SavedModel = classifier.fit(rows.X, rows.y, groups=rows.groups).saved_
+    classifier = CertifiedClassifier(estimator, random_state=seed, **options)
+    known = Signs(n_unlabelled=rows.n_unlabelled)
+    saved: SavedModel = classifier._fit(rows.X, rows.y, per_row, known, seed_from=origin).saved_
     return saved
 
 
@@ -190,16 +222,14 @@ def report_rows(saved: SavedModel, rows: Labelled, path: str, data_name: str) ->
         report_progress("Drawing the report", 0, 0)
         from certboost._report import write_report
 
-        write_report(saved, rows.X, rows.y, path, groups=rows.groups, data_name=data_name)
+        columns = saved.design.columns if saved.design else {}
+        write_report(saved, stored_rows(rows, columns), path, data_name=data_name)
     click.echo(f"Wrote the report to {path}", err=True)
 
 
 def print_result(saved: SavedModel, path: str | None, as_json: bool) -> None:
     assert saved.certificate is not None
-    if as_json:
-        print_json(saved.certificate.to_dict())
-    else:
-        click.echo(f"Model: {_describe_model(saved)}\n\n{saved.certificate}")
+    show(saved.certificate, as_json, f"Model: {_describe_model(saved)}\n\n")
     if path is not None:
         click.echo(f"\nSaved the model to {path}", err=True)
 

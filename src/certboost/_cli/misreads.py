@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from certboost._base.errors import CertboostWarning, InputError
+from certboost._certify.rows import Rows
 from certboost._certify.verify import LabelledRows, compare_rows
 from certboost._cli.tables import Labelled, label_for_model, read_for_model
 from certboost._schema import Schema, TextTable, spelling
@@ -49,7 +50,9 @@ def read_original(
 def _difference(saved: SavedModel, rows: Labelled) -> str | None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CertboostWarning)  # The recount gives them.
-        return compare_rows(saved, LabelledRows.of(saved.model, rows.X, rows.y, rows.groups))
+        return compare_rows(
+            saved, LabelledRows.of(saved.model, Rows.of(rows.X, rows.y, rows.groups))
+        )
 
 
 def _misread_cells(schema: Schema, table: TextTable, rows: Labelled) -> Iterator[str]:

@@ -44,7 +44,9 @@ def shaping_options(command: Command) -> Command:
     def gather(monotone: Any, class_weight: Any, min_band_size: Any, **options: Any) -> Any:
         directions = {name: _direction(name, way) for name, way in _pairs("--monotone", monotone)}
         size = None if min_band_size is None else as_number(min_band_size)
-        shaping = Shaping(directions, _class_weight(class_weight), size, options.get("pos_label"))
+        shaping = Shaping(
+            directions, _class_weight(class_weight), size, options["claims"].options["pos_label"]
+        )
         shaping.check(options["method"], options["depth"])
         if size is not None:
             options["depth"] = 1

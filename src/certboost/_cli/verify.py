@@ -5,14 +5,16 @@ from typing import NoReturn
 
 import click
 
-from certboost._certificate.printing import headline
+from certboost._certificate.wording import headline, recounted
 from certboost._certify.verify import LabelledRows, find_mismatches, recountable
+from certboost._cli.claims import stored_rows
 from certboost._cli.layout import print_paragraph
 from certboost._cli.misreads import read_original
 from certboost._cli.output import json_option, print_json, progress_bar
 from certboost._cli.tables import DATA, table_options
 from certboost._cli.threads import threads_option
 from certboost._storage.model_file import EditedFile, SavedModel, read_model
+from certboost._storage.origin import basis_of
 from certboost._tables.table import Reading
 
 target_option = click.option(
@@ -56,7 +58,9 @@ def command(
     fail = partial(_fail, as_json=as_json)
     found = read_original(saved, data, reading, target, group or origin.group, fail)
     with progress_bar():
-        rows = LabelledRows.of(saved.model, found.X, found.y, found.groups)
+        rows = LabelledRows.of(
+            saved.model, stored_rows(found, basis_of(certificate, origin).design.columns)
+        )
         mismatches = find_mismatches(saved, rows)
     if mismatches:
         _fail(mismatches, as_json)
@@ -78,18 +82,12 @@ def _fail(mismatches: list[str], as_json: bool) -> NoReturn:
 
 def _print_verified(saved: SavedModel) -> None:
     certificate, origin = recountable(saved)
-    n = f"{certificate.n:,}"
-    count = (
-        f"a mean error of {certificate.observed_error:.1%} over {n} groups"
-        if certificate.n_errors is None
-        else f"{certificate.n_errors:,} wrong of {n}"
-    )
     click.echo("VERIFIED")
     print_paragraph(headline(certificate))
     click.echo(
         f"\n  Model    matches its hash, {saved.model.digest[:16]}\n"
         f"  Rows     all {origin.n_rows:,} match, in order\n"
-        f"  Figures  {count}, and every bound, are as stored\n"
+        f"  Figures  {recounted(certificate)}, and every bound, are as stored\n"
     )
     print_paragraph("A recount cannot check what the certificate assumes:")
     for assumption in certificate.assumptions:

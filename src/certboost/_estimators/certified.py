@@ -1,38 +1,39 @@
 """Split, train and certify in one step."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from certboost._adapters import own_model, own_parts, read_out
+from certboost._adapters.rankings import Cut
 from certboost._base.arrays import Bools, Ints
-from certboost._base.checks import check_choice, check_share, check_whole
+from certboost._base.checks import check_choice, check_whole
 from certboost._base.errors import InputError, Refused
 from certboost._certificate.certificate import Certificate
-from certboost._certificate.held_out import Terms
-from certboost._certify.sealed import fit_sealed
-from certboost._certify.verify import LabelledRows, find_mismatches, labels_for, record
+from certboost._certificate.design import FITTING, METHODS, Design
+from certboost._certificate.terms import Terms
+from certboost._certify.rows import Rows, column_names
+from certboost._certify.rules import admit
+from certboost._certify.signs import Signs
+from certboost._certify.verify import LabelledRows, find_mismatches
 from certboost._estimators import screening
 from certboost._estimators.boost import BoostClassifier
+from certboost._estimators.certifying import Certified, fit_certified
 from certboost._model import Model
-from certboost._model.sketch import sketch_rows
 from certboost._monitoring.drift import Finding, drift_of
-from certboost._sampling.independence import warn_of_dependence
-from certboost._sampling.split import draw_splits, number_groups
-from certboost._schema import learn_schema, take_rows
+from certboost._sampling.split import draw_splits
 from certboost._storage.model_file import SavedModel, write_model
-from certboost._training.votes import self_certified
+from certboost._storage.origin import Origin, basis_of
 
-_METHODS = ("holdout", "folds", *self_certified.METHODS)
-FITTED = ("estimator_", "seed_", "_certificate", "_saved")
+_FITTED = ("estimator_", "seed_", "_certificate", "_saved", "_held_out", "_cut")
 
 
 def _if_the_estimator_has_it(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -70,8 +71,17 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         Also certify the error within each class, and the precision of each predicted class.
     max_answer_error : float, optional
         Abstain on close calls, so that at most this share of the answers is wrong. See `answers`.
+    metrics, pos_label, require, prevalence, max_weight : optional
+        More claims, as in `certify`.
+    costs : dict of label to float, optional
+        What it costs to misclassify a row of that class. Adds the claim "cost". With two classes
+        and no target, the training rows also choose the threshold that costs the least.
+    min_recall, max_false_positive_rate, min_precision : float, optional
+        Targets for two classes. The threshold for predicting `pos_label` is chosen so that they are
+        certified, and becomes part of the model. If none can be, `fit` raises `Refused`.
     random_state : int, RandomState or None, default=None
-        Draws the split. Trying several and keeping the best must be paid for by `n_attempts`.
+        Draws the split. Trying several and keeping the best must be paid for by `n_attempts`. A
+        given seed always seals the same positions, so do not give one for rows that are sorted.
 
     Attributes
     ----------
@@ -81,6 +91,12 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         Print it to read it. It raises `Refused` once the model has been changed.
     seed_ : int
         The seed that was used. Pass it as `random_state` to repeat the run.
+    threshold_ : float or None
+        The least probability (or score, for an estimator with none) at which `pos_label` is
+        predicted, if one was chosen. For another library's model it is applied by this object's
+        `predict`, and not by that of `estimator_`.
+    holdout_indices_ : ndarray
+        The positions of the sealed rows.
     classes_ : ndarray of shape (n_classes,)
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -96,6 +112,12 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     (171, True)
     """
 
+    # Pickles of earlier releases lack these.
+    metrics = pos_label = require = costs = prevalence = max_weight = None
+    min_recall = max_false_positive_rate = min_precision = None
+    _held_out: Ints | None = None
+    _cut: Cut | None = None
+
     def __init__(
         self,
         estimator: Any = None,
@@ -106,6 +128,15 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         n_attempts: int = 1,
         per_class: bool = False,
         max_answer_error: float | None = None,
+        metrics: Sequence[str] | None = None,
+        pos_label: Any = None,
+        require: Mapping[str, float] | float | None = None,
+        costs: Mapping[Any, float] | None = None,
+        prevalence: float | Sequence[float] | None = None,
+        max_weight: float | None = None,
+        min_recall: float | None = None,
+        max_false_positive_rate: float | None = None,
+        min_precision: float | None = None,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
@@ -115,9 +146,20 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.n_attempts = n_attempts
         self.per_class = per_class
         self.max_answer_error = max_answer_error
+        self.metrics = metrics
+        self.pos_label = pos_label
+        self.require = require
+        self.costs = costs
+        self.prevalence = prevalence
+        self.max_weight = max_weight
+        self.min_recall = min_recall
+        self.max_false_positive_rate = max_false_positive_rate
+        self.min_precision = min_precision
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Any = None, *, by: Any = None, weights: Any = None
+    ) -> Self:
         """Split, train and certify.
 
         Parameters
@@ -128,27 +170,15 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         groups : array-like of shape (n_rows,), optional
             Each row's patient, customer or other subject. Groups are kept whole, and each counts
             once.
+        by, weights : array-like of shape (n_rows,), optional
+            Each row's slice and weight, as in `certify`. Weights act on the claims, never on the
+            training. `by` may be the name of a column.
 
         Returns
         -------
         self
         """
-        for name in FITTED:  # A fit that fails must not leave the last one's certificate behind.
-            self.__dict__.pop(name, None)
-        terms, seed = self._terms(groups), draw_seed(self.random_state)
-        blank = screening.blank_copy(self.estimator, seed)
-        labels = labels_for(X, y)
-        # A series brings the target's name to the model.
-        y = y if hasattr(y, "name") and np.ndim(y) == 1 else labels
-        if self.method in self_certified.METHODS:
-            estimator, certificate = self._fit_stumps(blank, X, y, seed)
-        else:
-            estimator, certificate = self._fit_sealed(blank, X, y, groups, terms, seed)
-        if groups is None:
-            notes = certificate.notes + warn_of_dependence(X, labels)
-            certificate = replace(certificate, notes=notes)
-        saved = self._record(estimator, certificate, X, labels, groups, seed)
-        return self._hold(estimator, certificate, saved, seed)
+        return self._fit(X, y, {"groups": groups, "by": by, "weights": weights})
 
     @property
     def certificate_(self) -> Certificate:
@@ -160,6 +190,32 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                 "applies. Call fit again, or certify the new model on fresh rows."
             )
         return certificate
+
+    @property
+    def threshold_(self) -> float | None:
+        check_is_fitted(self)
+        if (own := own_model(self.estimator_)) and own.threshold:
+            return own.threshold.probability
+        return None if self._cut is None else self._cut.threshold
+
+    @property
+    def holdout_indices_(self) -> Ints:
+        check_is_fitted(self)
+        if self._held_out is not None:
+            return self._held_out
+        design, origin = self._design, self._origin
+        if origin is None or design.grouped or design.method not in ("holdout", "folds"):
+            raise AttributeError("The model's file does not tell which rows were sealed.")
+        splits = draw_splits(design.method, origin.n_rows, None, origin.holdout, origin.seed)
+        return splits[self._certificate[0].selected].held_out
+
+    @property
+    def _origin(self) -> Origin | None:
+        return None if self._saved is None else self._saved.origin
+
+    @property
+    def _design(self) -> Design:
+        return basis_of(self._certificate[0], self._origin).design
 
     @property
     def model_(self) -> Model:
@@ -196,6 +252,8 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def predict(self, X: Any) -> Any:
         """A label for every row, shape (n_rows,). With abstention, see `answers` too."""
         check_is_fitted(self)
+        if self._cut is not None:
+            return self._cut.predict(self.estimator_, X)
         return np.asarray(self.estimator_.predict(X)).reshape(-1)
 
     @_if_the_estimator_has_it
@@ -261,17 +319,28 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """
         return drift_of(self.saved_, X)
 
-    def verify(self, X: Any, y: Any, groups: Any = None) -> None:
+    def verify(
+        self, X: Any, y: Any, groups: Any = None, *, by: Any = None, weights: Any = None
+    ) -> None:
         """Count the certificate again from all the rows given to `fit`; `Refused` if it differs."""
-        saved = self.saved_
-        if mismatches := find_mismatches(saved, LabelledRows.of(saved.model, X, y, groups)):
+        saved, rows = self.saved_, Rows.of(X, y, groups, by, weights)
+        if mismatches := find_mismatches(saved, LabelledRows.of(saved.model, rows)):
             raise Refused(" ".join(["These rows do not give the certificate.", *mismatches]))
 
-    def report(self, path: str | os.PathLike[str], X: Any, y: Any, groups: Any = None) -> None:
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        by: Any = None,
+        weights: Any = None,
+    ) -> None:
         """Write a self-contained HTML report, from all the rows given to `fit` or from others."""
         from certboost._report import write_report
 
-        write_report(self.saved_, X, y, path, groups=groups)
+        write_report(self.saved_, Rows.of(X, y, groups, by, weights), path)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "estimator_" in vars(self)
@@ -282,87 +351,44 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if inner is not None:
             tags.input_tags = inner.input_tags
             tags.classifier_tags.multi_class = getattr(inner.classifier_tags, "multi_class", True)
-        tags.classifier_tags.multi_class &= self.method not in self_certified.METHODS
+        if (method := METHODS.get(str(self.method))) and method.counts == "training":
+            tags.classifier_tags.multi_class = False
         return tags
 
-    def _terms(self, groups: Any) -> Terms:
-        check_choice("method", self.method, _METHODS)
-        check_share("holdout", self.holdout)
-        terms = Terms(
-            delta=self.delta,
-            n_attempts=self.n_attempts,
-            per_class=self.per_class,
-            max_answer_error=self.max_answer_error,
-        )
-        asked = {"groups": groups is not None, "per_class": terms.per_class}
-        asked["max_answer_error"] = terms.max_answer_error is not None
-        if self.method in self_certified.METHODS and any(asked.values()):
-            raise Refused(
-                f"The {self.method} bound covers the overall error of independent rows only, so it "
-                f"cannot take {' or '.join(filter(asked.get, asked))}. Use the holdout method."
-            )
-        return terms
-
-    def _fit_stumps(self, blank: Any, X: Any, y: Any, seed: int) -> tuple[Any, Certificate]:
-        model, certificate = self_certified.fit_self_certified(
-            X,
-            y,
-            method=self.method,
-            delta=self.delta,
-            n_attempts=self.n_attempts,
-            seed=seed,
-            **screening.stump_settings(blank, self.method),
-        )
-        return BoostClassifier._from_model(model), certificate
-
-    def _fit_sealed(
-        self, blank: Any, X: Any, y: Any, groups: Any, terms: Terms, seed: int
-    ) -> tuple[Any, Certificate]:
-        labels = labels_for(X, y)
-        codes = number_groups(groups, len(labels))
-        splits = draw_splits(self.method, len(labels), codes, self.holdout, seed)
-
-        def train(rows: Ints) -> Any:
-            told = codes is not None and screening.takes_groups(blank)
-            options = {"groups": np.take(codes, rows)} if told and codes is not None else {}
-            estimator = clone(blank)
-            estimator.fit(take_rows(X, rows), take_rows(y, rows), **options)
-            return estimator
-
-        try:
-            return fit_sealed(train, X, labels, codes, splits, terms, seed)
-        except InputError:
-            if screening.is_ours(blank):
-                # If a cell is at fault, name its row in the user's table, not in one side of it.
-                learn_schema(X, y, categorical=blank.categorical_features).encode(X)
-            raise
-
-    def _record(
-        self, estimator: Any, certificate: Certificate, X: Any, labels: Any, groups: Any, seed: int
-    ) -> SavedModel | None:
-        model = own_model(estimator)
-        if model is None:
-            return None
-        rows = LabelledRows.of(model, X, labels, groups)
-        if self.method == "folds" and model.sketch is not None:
-            # The winner was picked on its own fold, so no row is fresh to it.
-            model = estimator.model_ = replace(model, sketch=sketch_rows(rows.encoded, rows.y))
-        name = getattr(groups, "name", None)
-        return record(
-            model,
-            certificate,
-            rows,
-            seed=seed,
-            holdout=float(self.holdout),
-            per_class=bool(self.per_class),
-            group=name if isinstance(name, str) and name else None,
-        )
-
-    def _hold(
-        self, estimator: Any, certificate: Certificate, saved: SavedModel | None, seed: int | None
+    def _fit(
+        self, X: Any, y: Any, per_row: dict[str, Any], known: Signs | None = None, **origin: Any
     ) -> Self:
-        self.estimator_, self.seed_ = estimator, seed
-        self._certificate, self._saved = (certificate, estimator, _digests(estimator)), saved
+        """`known` is what reading a file has shown, and `origin` has fields of the design."""
+        terms, design = self._begin(per_row, **origin)
+        blank = screening.blank_copy(self.estimator, design.seed or 0)
+        rows = Rows.of(X, y, **per_row, known=known or Signs())
+        y = y if hasattr(y, "name") and np.ndim(y) == 1 else rows.labels
+        return self._hold(fit_certified(blank, rows, y, terms, design), design.seed)
+
+    def _begin(self, per_row: dict[str, Any], **origin: Any) -> tuple[Terms, Design]:
+        """Forget any earlier fit, and refuse at once whatever the options rule out."""
+        for name in _FITTED:  # A fit that fails must not leave the last one's certificate behind.
+            self.__dict__.pop(name, None)
+        check_choice("method", self.method, FITTING)
+        seeding: dict[str, Any] = {
+            "seed": draw_seed(self.random_state),
+            "seed_from": "chance" if self.random_state is None else "user",
+        }
+        design = Design(
+            method=self.method,
+            holdout=self.holdout,
+            grouped=per_row.get("groups") is not None,
+            columns=column_names(**per_row),
+            **seeding | origin,
+        )
+        terms = Terms.of(self.get_params(deep=False) | per_row)
+        admit(terms, design)
+        return terms, design
+
+    def _hold(self, fitted: Certified, seed: int | None) -> Self:
+        self.estimator_, self.seed_ = fitted.estimator, seed
+        self._certificate = fitted.certificate, fitted.estimator, _digests(fitted.estimator)
+        self._saved, self._held_out, self._cut = fitted.saved, fitted.held_out, fitted.cut
         return self
 
 

@@ -6,7 +6,11 @@ from sklearn.base import clone
 
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.certified import CertifiedClassifier
+from certboost._estimators.certifying import Certified
 from certboost._storage.model_file import read_model
+from certboost._storage.origin import basis_of
+
+_MAPS = ("require", "costs")
 
 
 def load(path: str | os.PathLike[str]) -> CertifiedClassifier | BoostClassifier:
@@ -40,15 +44,12 @@ def load(path: str | os.PathLike[str]) -> CertifiedClassifier | BoostClassifier:
     estimator, certificate = BoostClassifier._from_model(saved.model), saved.certificate
     if certificate is None:
         return estimator
+    basis = basis_of(certificate, saved.origin)
+    terms, design = basis.terms, basis.design
     certified = CertifiedClassifier(
-        clone(estimator),
-        method=certificate.method,
-        delta=certificate.delta,
-        n_attempts=certificate.n_attempts,
-        max_answer_error=certificate.max_answer_error,
+        clone(estimator), method=design.method, holdout=design.holdout, random_state=design.seed
     )
-    if origin := saved.origin:
-        certified.set_params(
-            holdout=origin.holdout, per_class=origin.per_class, random_state=origin.seed
-        )
-    return certified._hold(estimator, certificate, saved, certified.random_state)
+    for name in certified.get_params(deep=False).keys() & vars(terms).keys():
+        value = getattr(terms, name)
+        setattr(certified, name, None if value == () else dict(value) if name in _MAPS else value)
+    return certified._hold(Certified(estimator, certificate, saved), design.seed)

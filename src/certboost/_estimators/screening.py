@@ -31,6 +31,11 @@ def is_ours(estimator: Any) -> bool:
     return isinstance(estimator, BoostClassifier | BoostClassifierCV)
 
 
+def calibrates(estimator: Any) -> bool:
+    """Whether its probabilities are fitted to rows that it was not trained on, as they come."""
+    return isinstance(estimator, BoostClassifierCV) and estimator.class_weight is None
+
+
 def blank_copy(estimator: Any, seed: int) -> Any:
     """An unfitted copy that remembers no rows, with `seed` wherever no seed is set."""
     if estimator is None:
@@ -52,7 +57,7 @@ def blank_copy(estimator: Any, seed: int) -> Any:
 
 
 def stump_settings(estimator: Any, method: str) -> dict[str, Any]:
-    """The options of `fit_self_certified` that `estimator` stands for."""
+    """The options of `fit_vote` that `estimator` stands for."""
     remedy = "Use the holdout method, which takes any classifier."
     if not is_ours(estimator):
         raise Refused(

@@ -10,7 +10,7 @@ from certboost._base.atomic import write_atomically
 from certboost._base.checks import check_choice
 from certboost._base.errors import InputError
 from certboost._base.version import __version__
-from certboost._certificate.rounding import confidence, percent_up
+from certboost._certificate.wording import headline, title, verdict
 from certboost._export.card_options import SCALING, CardOptions
 from certboost._export.scorecard import to_scorecard
 from certboost._export.sql_query import Request, to_sql
@@ -70,14 +70,12 @@ def _header(saved: SavedModel, notes: list[str]) -> str:
     lines = [f"Written by certboost {__version__}.", f"Model hash: {saved.model.digest}"]
     if (certificate := saved.certificate) is None:
         lines.append("This model has no certificate.")
-    elif certificate.vacuous:
-        lines.append("This model's certificate is vacuous: it gives no bound on the error.")
     else:
-        lines.append(
-            f"With {confidence(certificate.delta)} confidence its error is at most "
-            f"{percent_up(certificate.error_bound)}. The model file has the full claim and its "
-            "conditions."
-        )
+        lines += [
+            f"{title(certificate)}. {headline(certificate)}",
+            *filter(None, [verdict(certificate)]),
+        ]
+        lines.append("The model file has the full claim and its conditions.")
     return "\n".join(textwrap.fill(line, 96) for line in [*lines, *notes])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from certboost._adapters import plain_labels
 from certboost._base.arrays import Ints
 from certboost._base.errors import InputError, warn
-from certboost._certificate.certificate import Label
+from certboost._certificate.claim import Label
 from certboost._schema import as_labels
 from certboost._schema.fingerprints import digest, open_rows, row_hashes
 from certboost._schema.labels import distinct_labels

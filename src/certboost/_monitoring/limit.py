@@ -5,7 +5,8 @@ from typing import Any
 from certboost._adapters import own_model
 from certboost._base.checks import check_share
 from certboost._base.errors import InputError, Refused
-from certboost._certificate.certificate import Certificate, Label, as_label
+from certboost._certificate.certificate import Certificate
+from certboost._certificate.claim import Label, as_label
 from certboost._model import Model
 from certboost._schema.spelling import listing, match, quote
 from certboost._storage.monitor_state import Watch
@@ -48,7 +49,9 @@ def _class_of(label: Label, model: Model | None) -> Label:
 def _certified_limit(certificate: Certificate, label: Label | None) -> float:
     """The monitor counts single rows as they come, so the claim must be about just that share."""
     other_shares = {
-        "an average over groups": certificate.n_errors is None,
+        "an average over groups": certificate.grouped,
+        "weighted rows": certificate.terms.max_weight is not None,
+        "another prevalence": bool(certificate.terms.prevalence),
         "a model that abstains": certificate.max_answer_error is not None,
     }
     for subject, applies in other_shares.items():
@@ -67,7 +70,7 @@ def _miss_limit(certificate: Certificate, label: Label) -> float:
     claims = [
         claim
         for claim in certificate.claims
-        if claim.kind in ("class_error", "recall") and claim.label is not None
+        if claim.kind in ("class_error", "recall") and claim.slice is None
     ]
     labels = list(dict.fromkeys(claim.label for claim in claims if claim.label is not None))
     if (place := match([label], labels)[0]) < 0:

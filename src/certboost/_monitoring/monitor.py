@@ -8,7 +8,7 @@ from typing import Any
 
 from certboost._base.errors import Refused, warn
 from certboost._certificate.certificate import Certificate
-from certboost._model.sketch import measure_overlap
+from certboost._model.overlap import Hashed
 from certboost._monitoring import status
 from certboost._monitoring.batches import Answers, Identity, read_answers
 from certboost._monitoring.evidence import bet, log_evidence
@@ -146,7 +146,7 @@ class Monitor:
 
     def _check_is_fresh(self, encoded: Any, answers: Answers) -> None:
         sketch = self._model.sketch if self._model else None
-        if sketch is None or not measure_overlap(sketch, encoded, answers.y).significant:
+        if sketch is None or not Hashed.of(sketch, encoded, answers.y).overlap().significant:
             return
         found = (
             "These rows include rows that the model was trained on, far more than honest "

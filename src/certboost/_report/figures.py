@@ -6,8 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
-from certboost._certificate.certificate import Certificate, Claim
+from certboost._certificate.certificate import Certificate
+from certboost._certificate.claim import Claim
 from certboost._certificate.rounding import percent_down, percent_up
+from certboost._certificate.wording import is_weak
 from certboost._report import curves
 from certboost._report.ink import (
     BLUE,
@@ -38,7 +40,7 @@ def draw_bound(ax: Axes, certificate: Certificate) -> None:
     name, colour, hatch = "Certified bound", CERTIFIED, None
     if certificate.vacuous:
         name, colour, hatch = "Vacuous bound", VACUOUS, "xxx"
-    elif certificate.beats_baseline is False:
+    elif is_weak(certificate):
         name, colour, hatch = "Weak bound", WEAK, "///"
     ax.barh(len(parts), bound, 0.62, color="white" if hatch else colour, ec=colour, hatch=hatch)
     beside: dict[str, Any] = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}

@@ -10,9 +10,10 @@ import jinja2
 from certboost._base.atomic import write_atomically
 from certboost._base.errors import Refused, warn
 from certboost._base.version import __version__
-from certboost._certificate import printing
+from certboost._certificate import wording
 from certboost._certificate.certificate import Certificate
 from certboost._certificate.rounding import confidence
+from certboost._certify.rows import Rows
 from certboost._certify.verify import find_mismatches
 from certboost._report import curves, figures, model_figures
 from certboost._report.effects import ROWS, Effect, exact_effects, mean_effects, rank_features
@@ -30,15 +31,13 @@ _AVERAGES = 12
 
 def write_report(
     saved: SavedModel,
-    X: Any,
-    y: Any,
+    rows: Rows,
     path: str | os.PathLike[str],
     *,
-    groups: Any = None,
     data_name: str | None = None,
 ) -> None:
     """Given all the rows that `fit` had, recount the certificate too. Other rows are described."""
-    review = Review.of(saved, X, y, groups)
+    review = Review.of(saved, rows)
     if review.difference:
         warn(
             f"{review.difference} So the report cannot recount the certificate, or tell training "
@@ -75,7 +74,7 @@ def _context(review: Review) -> dict[str, Any]:
         "observed": {sample: review.wrong(sample.rows).mean() for sample in review.samples},
         "worst": worst_rows(review, leading),
         "worst_columns": [clipped(saved.model.schema.names[j], 28) for j in leading],
-        "from_file": isinstance(review.data.X, TextTable),
+        "from_file": isinstance(review.data.rows.X, TextTable),
     }
 
 
@@ -83,10 +82,10 @@ def _claim(certificate: Certificate) -> dict[str, Any]:
     parts = curves.bound_parts(certificate)
     frame = Frame(height=0.95 + 0.36 * (len(parts) + 1), left=1.55, top=0.25)
     return {
-        "title": printing.title(certificate),
-        "headline": printing.headline(certificate),
-        "facts": printing.facts(certificate),
-        "table": printing.claim_table(certificate),
+        "title": wording.title(certificate),
+        "headline": wording.headline(certificate),
+        "facts": wording.facts(certificate),
+        "table": wording.claim_table(certificate),
         "parts": parts,
         "picture": render(partial(figures.draw_bound, certificate=certificate), frame),
         "confidence": confidence(certificate.delta),

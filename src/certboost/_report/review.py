@@ -7,9 +7,9 @@ import numpy as np
 
 from certboost._base.arrays import Floats, Ints
 from certboost._base.errors import InputError
+from certboost._certify.rows import Rows
 from certboost._certify.verify import LabelledRows, compare_rows, redraw
 from certboost._storage.model_file import SavedModel
-from certboost._training.votes.self_certified import METHODS
 
 Role = Literal["training", "held-out", "given"]
 
@@ -47,20 +47,25 @@ class Review:
     difference: str | None
 
     @classmethod
-    def of(cls, saved: SavedModel, X: Any, y: Any, groups: Any = None) -> "Review":
-        model, certificate, origin = saved.model, saved.certificate, saved.origin
-        data = LabelledRows.of(model, X, y, groups)
+    def of(cls, saved: SavedModel, rows: Rows) -> "Review":
+        model, certificate, origin, design = (
+            saved.model,
+            saved.certificate,
+            saved.origin,
+            saved.design,
+        )
+        data = LabelledRows.of(model, rows)
         if not len(data.y):
             raise InputError("There are no rows to describe. Give at least one.")
         every = np.arange(len(data.y))
         samples: tuple[Sample, ...] = (Sample("given", every),)
         difference = None if origin is None else compare_rows(saved, data)
-        if certificate is None or origin is None or difference:
-            model.schema.encode_labels(data.labels)  # Here an unknown label is more likely a slip.
-        elif certificate.method in METHODS:
-            samples = (Sample("training", redraw(certificate, origin, data).held_out),)
+        if certificate is None or origin is None or design is None or difference:
+            model.schema.encode_labels(rows.labels)  # Here an unknown label is more likely a slip.
+        elif design.on_training_rows:
+            samples = (Sample("training", redraw(design, certificate.selected, data).held_out),)
         else:
-            split = redraw(certificate, origin, data)
+            split = redraw(design, certificate.selected, data)
             samples = Sample("training", split.training), Sample("held-out", split.held_out)
         scores = model.ensemble.scores(data.encoded, n_jobs=-1)
         margins = np.where(data.y < 0, -1.0, model.margins(scores, np.maximum(data.y, 0)))

@@ -42,9 +42,9 @@ def worst_rows(review: Review, features: list[int]) -> list[WorstRow]:
     main, classes = np.isin(rows, review.main.rows), review.saved.model.predicted(scores)
     return [
         WorstRow(
-            place=data.X.place(row) if isinstance(data.X, TextTable) else f"row {row}",
+            place=data.rows.X.place(row) if isinstance(data.rows.X, TextTable) else f"row {row}",
             role=review.samples[-1 if main[i] else 0].role,
-            label=clipped(data.labels[row], _WIDTH),
+            label=clipped(data.rows.labels[row], _WIDTH),
             predicted=clipped(schema.classes[predicted], _WIDTH),
             chance="<0.1%" if chances[i] < 0.001 else f"{chances[i]:.1%}",
             margin=f"{review.margins[row]:#.3g}".replace("-", "−"),

@@ -1,15 +1,14 @@
 """Groups of rows, and signs in the data that its rows are not independent."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from certboost._base.arrays import Ints
-from certboost._base.errors import InputError, warn
-from certboost._certificate.certificate import Certificate
+from certboost._base.errors import InputError
 from certboost._schema import as_labels, cells, take_rows
 from certboost._schema.column import Column
 from certboost._schema.fingerprints import cell_hashes, open_rows, row_hashes
@@ -60,33 +59,13 @@ def _as_names(groups: Any) -> Any:
     return np.where(which < 0, np.nan, which)
 
 
-def warn_of_dependence(X: Any, y: Any) -> tuple[str, ...]:
-    """Warn of an ID that repeats and of copied rows. Returns the warnings, to keep as notes.
-
-    Without `y`, only IDs are looked at.
-    """
+def signs_of_dependence(X: Any, y: Any) -> tuple[str, ...]:
+    """A warning for an ID that repeats, and one for copied rows. Without `y`, only the first."""
     source = open_rows(X)
     if source is None:
         return ()
     found = (_repeating_id(source), None if y is None else _copied_rows(source, as_labels(y)))
-    signs = tuple(sign for sign in found if sign)
-    for sign in signs:
-        warn(sign)
-    return signs
-
-
-def warn_of_lost_groups(
-    earlier: Iterable[Certificate | None], remedy: str = "certify with groups (--group)"
-) -> tuple[str, ...]:
-    """For rows without groups: warn if a model's `earlier` certificate needed them."""
-    if not any(certificate and certificate.n_errors is None for certificate in earlier):
-        return ()
-    sign = (
-        "The model was fitted to rows in groups, and these rows were given none. Unless each row "
-        f"is a subject of its own, the bound is too low: {remedy}."
-    )
-    warn(sign)
-    return (sign,)
+    return tuple(sign for sign in found if sign)
 
 
 def is_id_name(name: str) -> bool:

@@ -31,6 +31,11 @@ def random_bits(seed: int) -> np.random.PCG64:
     return np.random.PCG64(np.random.SeedSequence(seed, spawn_key=[_STREAM]))
 
 
+def seed_from(digest: int) -> int:
+    """A seed from a table's 64-bit digest: one table gets one split, and another sample another."""
+    return digest >> 33
+
+
 def shuffled(n: int, seed: int) -> Ints:
     return np.argsort(random_bits(seed).random_raw(n), kind="stable")
 

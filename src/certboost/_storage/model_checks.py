@@ -8,6 +8,8 @@ import numpy as np
 from certboost._base.arrays import Ints
 from certboost._base.limits import MAX_CLASSES, MAX_DEPTH
 from certboost._certificate.certificate import Certificate
+from certboost._certificate.claims import SIDES, words_for
+from certboost._certificate.design import METHODS
 from certboost._model import Model
 from certboost._model.ensemble import DTYPES, Ensemble
 from certboost._model.profile import Profile
@@ -101,14 +103,23 @@ def _check_claims(certificate: Certificate) -> None:
     shares += [certificate.unpaid_bound or 0, certificate.baseline_error or 0]
     for claim in certificate.claims:
         require(0 <= (claim.count or 0) <= claim.n, "a claim's counts are not possible")
-        require(claim.n == 0 or claim.count is not None or claim.observed is not None, "no count")
-        shares += [claim.bound, claim.delta, claim.observed or 0]
+        require(claim.kind in SIDES, f"it has a claim of the unknown kind {claim.kind!r}")
+        least = words_for(claim).least
+        require(
+            all(least <= figure <= claim.ceiling for figure in (claim.bound, claim.observed or 0)),
+            "the certificate's figures are not possible",
+        )
+        shares.append(claim.delta)
+    for requirement in certificate.requirements:
+        kinds = ["error", *(claim.kind for claim in certificate.claims if claim.slice is None)]
+        require(requirement.kind in kinds, "a requirement has no claim")
     require(
         all(0 <= share <= 1 for share in shares)
         and 0 < certificate.delta < 1
         and 0 <= (certificate.n_errors or 0) <= certificate.n
         and 0 <= certificate.selected < certificate.n_models
         and certificate.n_attempts >= 1
+        and certificate.method in METHODS
         and len(certificate.claims) > 0,
         "the certificate's figures are not possible",
     )

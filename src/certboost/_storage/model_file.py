@@ -17,6 +17,8 @@ from certboost._base.errors import InputError, Refused
 from certboost._base.limits import MAX_MODEL_BYTES, check_limit
 from certboost._base.version import __version__
 from certboost._certificate.certificate import Certificate
+from certboost._certificate.design import Design
+from certboost._certificate.findings import Basis
 from certboost._model import History, Model, Threshold
 from certboost._model.ensemble import DTYPES, Ensemble
 from certboost._model.profile import Profile
@@ -24,7 +26,7 @@ from certboost._model.sketch import RowSketch
 from certboost._schema import Schema
 from certboost._schema.notation import VERSION
 from certboost._storage.model_checks import check_certificate, check_model, require
-from certboost._storage.origin import Origin
+from certboost._storage.origin import Origin, basis_of
 
 FORMAT = "certboost-model"
 
@@ -52,6 +54,14 @@ class SavedModel:
                 "The certificate was issued for another model, or the model has changed since. "
                 "Certify this one on fresh rows."
             )
+
+    @property
+    def basis(self) -> Basis | None:
+        return None if self.certificate is None else basis_of(self.certificate, self.origin)
+
+    @property
+    def design(self) -> Design | None:
+        return None if (basis := self.basis) is None else basis.design
 
     @property
     def version(self) -> int:

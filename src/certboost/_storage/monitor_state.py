@@ -5,7 +5,7 @@ Every later release must open these files, so a field never changes its meaning.
 
 from dataclasses import dataclass
 
-from certboost._certificate.certificate import Label
+from certboost._certificate.claim import Label
 from certboost._storage.journal import Journal
 
 N_BETS = 10

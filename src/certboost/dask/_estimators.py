@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -11,13 +12,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from certboost._base.errors import InputError, Refused
 from certboost._estimators.boost import BoostClassifier
-from certboost._estimators.certified import FITTED, CertifiedClassifier, draw_seed
+from certboost._estimators.certified import CertifiedClassifier
+from certboost._estimators.certifying import Certified
 from certboost._model import Model
 from certboost._monitoring.drift import Finding, drift_of
 from certboost._storage.model_file import SavedModel
 from certboost.dask._checkpoint import Checkpoint
 from certboost.dask._collections import is_collection, partitions_of
-from certboost.dask._fitting import Job, check_method
+from certboost.dask._fitting import Job
 from certboost.dask._partitions import Part
 from certboost.dask._predicting import drift_on_cluster, predict
 
@@ -154,7 +156,8 @@ class DaskCertifiedClassifier(_OnCluster, CertifiedClassifier):
     """`certboost.CertifiedClassifier`, for Dask arrays or frames.
 
     It seals the same rows as one machine would with this seed, before it learns anything from the
-    others. Only ``method="holdout"`` is supported, and no groups.
+    others. Only ``method="holdout"`` is supported, with no groups, slices, weights, AUC or
+    choice of a threshold.
 
     Parameters
     ----------
@@ -187,12 +190,9 @@ class DaskCertifiedClassifier(_OnCluster, CertifiedClassifier):
         super().__init__(estimator, **parameters)
         self.client, self.checkpoint = client, checkpoint
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, **per_row: Any) -> Self:
         """Seal, train and certify. `y` is partitioned as `X` is."""
-        for name in FITTED:
-            self.__dict__.pop(name, None)
-        check_method(self.method, groups)
-        terms = self._terms(None)
+        terms, design = self._begin({"groups": groups, **per_row}, in_parts=True)
         learner = BoostClassifier() if self.estimator is None else self.estimator
         if not isinstance(learner, BoostClassifier):
             raise Refused(
@@ -205,12 +205,14 @@ class DaskCertifiedClassifier(_OnCluster, CertifiedClassifier):
             for name in ("client", "checkpoint")
         )
         checkpoint = None if path is None else Checkpoint(path)
-        stored = checkpoint.seed if checkpoint else None
-        seed = draw_seed(stored if self.random_state is None else self.random_state)
-        job = Job(learner, checkpoint)
-        saved = job.fit_certified(partitions_of(client, X, y), terms, self.holdout, seed)
+        if self.random_state is None and checkpoint and checkpoint.seed is not None:
+            design = replace(design, seed=checkpoint.seed)
+        saved = Job(learner, checkpoint).fit_certified(
+            partitions_of(client, X, y), lambda _: terms, design
+        )
         assert saved.certificate is not None
-        return self._hold(BoostClassifier._from_model(saved.model), saved.certificate, saved, seed)
+        estimator = BoostClassifier._from_model(saved.model)
+        return self._hold(Certified(estimator, saved.certificate, saved), design.seed)
 
     def answers(self, X: Any) -> Any:
         """Which rows the model answers, as `predict` gives labels."""

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from certboost._base.errors import InputError, Refused, warn
+from certboost._base.errors import InputError
+from certboost._certificate.design import Design
 from certboost._certificate.terms import Terms
+from certboost._certify.candidate import positive_among
 from certboost._estimators import options
 from certboost._estimators.boost import BoostClassifier
 from certboost._model import Model
@@ -17,9 +19,11 @@ from certboost.dask._checkpoint import Checkpoint
 from certboost.dask._draw import Draw
 from certboost.dask._partitions import Partitions
 from certboost.dask._sealed import certify_sealed
-from certboost.dask._signs import refuse_groups
 from certboost.dask._survey import Survey, survey
 from certboost.dask._training import Plan, train
+
+# The terms for the classes that the survey finds, as those are spelled.
+TermsFor = Callable[[tuple[Any, ...]], Terms]
 
 _DEFAULT_BINS = 255
 _UNSUPPORTED = {
@@ -29,12 +33,6 @@ _UNSUPPORTED = {
 }
 # A checkpoint may be continued to more rounds, and nothing in training is random.
 _FREE = ("min_band_size", "n_estimators", "nu", "random_state")
-
-
-def check_method(method: str, groups: Any) -> None:
-    refuse_groups(groups)
-    if method != "holdout":
-        raise Refused(f"A cluster certifies by the holdout method only, and this is {method!r}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,15 +56,18 @@ class Job:
     def fit(self, partitions: Partitions) -> Model:
         with options.progress(self.learner.verbose):
             partitions = self._count(partitions, 0, 0.0)
-            return self._train(partitions, Draw(0, partitions.n_rows))
+            return self._train(partitions, Draw(0, partitions.n_rows), lambda _: Terms())
 
     def fit_certified(
-        self, partitions: Partitions, terms: Terms, holdout: float, seed: int
+        self, partitions: Partitions, terms_for: TermsFor, design: Design
     ) -> SavedModel:
+        assert design.seed is not None
         with options.progress(self.learner.verbose):
-            partitions = self._count(partitions, seed, float(holdout))
-            draw = Draw.sealing(seed, partitions.n_rows, holdout)
-            return certify_sealed(self._train(partitions, draw), partitions, draw, terms)
+            partitions = self._count(partitions, design.seed, design.holdout)
+            draw = Draw.sealing(design.seed, partitions.n_rows, design.holdout)
+            model = self._train(partitions, draw, terms_for)
+            terms = terms_for(model.schema.classes)
+            return certify_sealed(model, partitions, draw, terms, design)
 
     def _count(self, partitions: Partitions, seed: int, holdout: float) -> Partitions:
         if self.checkpoint:
@@ -76,12 +77,13 @@ class Job:
             self.checkpoint.check(rows=(partitions.lengths, partitions.checksums))
         return partitions
 
-    def _train(self, partitions: Partitions, draw: Draw) -> Model:
+    def _train(self, partitions: Partitions, draw: Draw, terms_for: TermsFor) -> Model:
         learner, settings = self.learner, self._settings()
         found = survey(partitions, draw, learner.categorical_features)
         if self.on_survey:
             self.on_survey(partitions, found)
         schema = found.schema
+        positive_among(schema.classes, terms_for(schema.classes))
         settings = replace(settings, directions=options.directions(learner.monotonic_cst, schema))
         settings.check_problem(len(schema.classes))
         bins = found.bins(settings.max_bins or _DEFAULT_BINS)
@@ -90,9 +92,7 @@ class Job:
         weighting = _weighting(found, learner.class_weight)
         plan = Plan(draw, schema, bins, settings, *weighting, bool(learner.row_sketch))
         model = train(partitions, plan, dict(self._recorded()), self.checkpoint)
-        if not model.ensemble.n_rounds:
-            message = "No learner is better than chance, so the model always predicts"
-            warn(f"{message} {schema.classes[0]!r}.")
+        options.warn_if_empty(model.ensemble, schema)
         return model
 
     def _settings(self) -> Settings:

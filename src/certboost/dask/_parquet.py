@@ -21,6 +21,7 @@ from certboost._schema import TextTable
 from certboost._schema.column import Origin
 from certboost._schema.notation import Notation
 from certboost._schema.spelling import listing, quote, tidy
+from certboost._schema.table_digest import table_digest
 from certboost._schema.targets import split_part
 from certboost._tables.frames import check_width, is_unnamed_index, table_from_frame
 from certboost.dask._cluster import Cluster
@@ -80,6 +81,16 @@ class Folder:
         pieces = [delayed(_Reader.read)(reader, *piece) for piece in self._pieces]
         names = [os.path.relpath(fragment.path) for fragment, _ in self._pieces]
         return Partitions(cluster, pieces, names, view.target, view.notation)
+
+    def digest(self, cluster: Cluster, view: View) -> int:
+        """The digest that these rows have as one file, whatever `view` leaves out."""
+        lengths = tuple(sum(g.num_rows for g in piece.row_groups) for piece, _ in self._pieces)
+        whole = replace(self.partitions(cluster, View(view.notation)), lengths=lengths)
+        return sum(whole.map(_digest, "Drawing the seed")) % 2**64
+
+
+def _digest(part: Part) -> int:
+    return table_digest(replace(part.X, categorical=frozenset()), part.start)
 
 
 def _discover(path: str) -> Any:

@@ -1,8 +1,8 @@
-"""Train a vote of stumps, and certify it from its own training rows.
+"""Train a vote of stumps, and bound its error from its own training rows.
 
 All that is learned outside the bound's sight (column types, levels, cuts, the pair of labels) comes
-from pilot rows, which are not counted. The certificate is then read off the finished `Model` alone,
-so it is about exactly the function that is deployed.
+from pilot rows, which are not counted. The bound is then read off the finished `Model` alone, so it
+is about exactly the function that is deployed.
 """
 
 from dataclasses import dataclass
@@ -11,24 +11,21 @@ from typing import Any
 import numpy as np
 
 from certboost._base.arrays import Ints, Matrix
-from certboost._base.checks import check_choice, check_share, check_whole
+from certboost._base.checks import check_whole
 from certboost._base.errors import InputError, Refused
-from certboost._certificate.certificate import SAME_POPULATION, SINGLE_RUN, Certificate, Claim
 from certboost._model import History, Model
 from certboost._model.ensemble import Ensemble
-from certboost._model.margins import predicted_classes, raw_margins
+from certboost._model.margins import raw_margins
 from certboost._model.sketch import sketch_rows
 from certboost._sampling.split import draw_pilot
-from certboost._schema import Schema, as_labels, count_rows, learn_schema, take_rows
+from certboost._schema import Schema, as_labels, learn_schema, take_rows
 from certboost._schema.labels import distinct_labels
 from certboost._training.votes.grid import Grid, make_grid
 from certboost._training.votes.margin_search import best_prefix, boost_on_grid, margin_bound
 from certboost._training.votes.occam_search import CONSTANT, search_vote
 from certboost._training.votes.stumps import merged_vote, points_card, to_ensemble, whole_points
 from certboost.bounds import Bound, occam
-from certboost.bounds._binomial import binomial_upper
 
-METHODS = ("margin", "occam")
 _DEFAULT_ROUNDS = {"margin": 200, "occam": 60}
 # The search reads no more than this. The certificate always counts every row.
 _SEARCH_CELLS = 2**24
@@ -55,23 +52,24 @@ class PilotedRows:
         return self.grid.rungs(self.X[:size]), self.y[:size]
 
 
-def fit_self_certified(
+def fit_vote(
     X: Any,
     y: Any,
     *,
     method: str,
-    delta: float,
-    n_attempts: int,
+    level: float,
     seed: int,
     n_rounds: int | None = None,
     learning_rate: float = 1.0,
     categorical: Any = "from_dtype",
     row_sketch: bool = True,
-) -> tuple[Model, Certificate]:
-    """`n_rounds` is the most rounds, or for "occam" the most stumps, that are tried."""
-    level = _level(method, delta, n_attempts)
+) -> Model:
+    """`level` is the δ of the bound to be lowered.
+
+    `n_rounds` is the most rounds, or for "occam" the most stumps, that are tried.
+    """
     most = _DEFAULT_ROUNDS[method] if n_rounds is None else check_whole("n_rounds", n_rounds, 1)
-    pilot, counted = draw_pilot(_two_class_labels(X, y, method), seed)
+    pilot, counted = draw_pilot(_two_class_labels(y, method), seed)
     schema = learn_schema(take_rows(X, pilot), take_rows(y, pilot), categorical=categorical)
     encoded, classes = encode_by_pilot(schema, X), schema.encode_labels(y)
     rows = PilotedRows.of(encoded, classes, schema, pilot, counted)
@@ -87,19 +85,39 @@ def fit_self_certified(
         "learning_rate": float(learning_rate),
     }
     sketch = sketch_rows(encoded, classes) if row_sketch else None
-    model = Model(schema, ensemble, history, settings, sketch)
-    return model, _certificate(model, rows, method, float(delta), int(n_attempts))
+    return Model(schema, ensemble, history, settings, sketch)
 
 
-def recount_self_certified(
-    model: Model, X: Any, y: Any, *, method: str, delta: float, n_attempts: int, seed: int
-) -> Certificate:
-    """The certificate that `model` earns on these rows, with the grid rebuilt from their pilot."""
-    _level(method, delta, n_attempts)
-    pilot, counted = draw_pilot(_two_class_labels(X, y, method), seed)
-    schema = model.schema
+@dataclass(frozen=True, eq=False)
+class VoteBound:
+    """The bound on a vote's error, the rows that it counted, and what it paid for in words."""
+
+    value: float
+    rows: PilotedRows
+    predicted: Ints
+    notes: tuple[str, ...]
+
+
+def bound_vote(model: Model, X: Any, y: Any, *, method: str, level: float, seed: int) -> VoteBound:
+    """The bound that `model` earns on these rows, with the grid rebuilt from their pilot."""
+    schema, ensemble = model.schema, model.ensemble
+    pilot, counted = draw_pilot(_two_class_labels(y, method), seed)
     rows = PilotedRows.of(schema.encode(X), schema.encode_labels(y), schema, pilot, counted)
-    return _certificate(model, rows, method, float(delta), int(n_attempts))
+    grid, vote = rows.grid, merged_vote(ensemble)
+    if strays := vote.keys() - {None, *grid.splits}:
+        raise Refused(
+            f"{len(strays):,} of the model's stumps are not on the grid that the pilot rows give, "
+            "so the bound does not cover it. Use the rows that it was fitted to, in their order."
+        )
+    predicted = model.predicted(ensemble.scores(rows.X))
+    if method == "occam":
+        points, n_errors = whole_points(ensemble), int(np.count_nonzero(predicted != rows.y))
+        weights = [abs(weight) for weight in points.values()]
+        bound = occam(n_errors, len(counted), weights, grid.evidence, delta=level, distinct=True)
+        card = points_card(points, schema)
+    else:
+        bound, card = margin_bound(ensemble, grid, rows.X, rows.y, level), []
+    return VoteBound(bound.value, rows, predicted, (*_price_notes(bound, len(vote), grid), *card))
 
 
 def encode_by_pilot(schema: Schema, X: Any) -> Matrix:
@@ -112,18 +130,8 @@ def encode_by_pilot(schema: Schema, X: Any) -> Matrix:
         ) from None
 
 
-def _level(method: str, delta: float, n_attempts: int) -> float:
-    check_choice("method", method, METHODS)
-    return check_share("delta", delta) / check_whole("n_attempts", n_attempts, 1)
-
-
-def _two_class_labels(X: Any, y: Any, method: str) -> Ints:
-    labels = as_labels(y)
-    if count_rows(X) != len(labels):
-        raise InputError(
-            f"X has {count_rows(X):,} rows and y has {len(labels):,}. Give one label for each row."
-        )
-    classes, which = distinct_labels(labels)
+def _two_class_labels(y: Any, method: str) -> Ints:
+    classes, which = distinct_labels(as_labels(y))
     if len(classes) > 2:
         raise Refused(
             f"The {method} bound is proved for two classes, and there are {len(classes):,}. "
@@ -164,54 +172,6 @@ def _point_value(margins: Any) -> float:
     # Allowing for one more error keeps a perfect vote's probabilities short of 1.
     losses = (np.logaddexp(0, -log_odds) + log_odds / (len(margins) + 2)) @ rows
     return float(steps[losses.argmin()])
-
-
-def _certificate(
-    model: Model, rows: PilotedRows, method: str, delta: float, n_attempts: int
-) -> Certificate:
-    ensemble, grid, n = model.ensemble, rows.grid, len(rows.y)
-    vote = merged_vote(ensemble)
-    if strays := vote.keys() - {None, *grid.splits}:
-        raise Refused(
-            f"{len(strays):,} of the model's stumps are not on the grid that the pilot rows give, "
-            "so the bound does not cover it. Use the rows that it was fitted to, in their order."
-        )
-    n_errors = int(np.count_nonzero(predicted_classes(ensemble.scores(rows.X)) != rows.y))
-    if method == "occam":
-        points = whole_points(ensemble)
-        weights = [abs(weight) for weight in points.values()]
-        bound = occam(n_errors, n, weights, grid.evidence, delta=delta / n_attempts, distinct=True)
-        card = points_card(points, model.schema)
-    else:
-        bound, card = margin_bound(ensemble, grid, rows.X, rows.y, delta / n_attempts), []
-    observed = n_errors / n
-    claim = Claim(
-        kind="error", bound=bound.value, count=n_errors, n=n, observed=observed, delta=delta
-    )
-    return Certificate(
-        error_bound=bound.value,
-        delta=delta,
-        n=n,
-        n_errors=n_errors,
-        observed_error=observed,
-        method=method,
-        n_attempts=n_attempts,
-        claims=(claim,),
-        unpaid_bound=binomial_upper(n_errors, n, delta),
-        baseline_error=float(min(rows.y.mean(), 1 - rows.y.mean())),
-        model_hash=model.digest,
-        notes=(*_price_notes(bound, len(vote), grid), *card),
-        checked=(
-            f"Column types, levels and cuts came from {rows.n_pilot:,} random pilot rows, which "
-            "are not counted.",
-            "The model is a vote of ±1 stumps on two classes, each on the pilot's grid.",
-        ),
-        assumptions=(
-            SAME_POPULATION,
-            "No feature was built, scaled or selected using these rows before this call.",
-            SINGLE_RUN,
-        ),
-    )
 
 
 def _price_notes(bound: Bound, n_stumps: int, grid: Grid) -> list[str]:

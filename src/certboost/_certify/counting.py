@@ -1,0 +1,61 @@
+"""Count every candidate on one part of the rows. The counts of separate parts add up."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from certboost._certificate.conditions import Conditions
+from certboost._certificate.design import Design
+from certboost._certificate.tally import Tally, count
+from certboost._certificate.terms import Terms
+from certboost._certify.candidate import Candidate
+from certboost._certify.rows import Rows
+from certboost._certify.signs import Signs
+from certboost._model.overlap import Hashed
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One candidate's counts, with nothing of any single row."""
+
+    tally: Tally
+    conditions: Conditions
+    hashed: tuple[Hashed, ...]
+
+    def __add__(self, other: "Entry") -> "Entry":
+        hashed = tuple(map(operator.add, self.hashed, other.hashed))
+        return replace(self, tally=self.tally + other.tally, hashed=hashed)
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """`reference` has the rows' hashes for a reference model that remembers its training rows."""
+
+    entries: tuple[Entry, ...]
+    reference: tuple[Hashed, ...]
+    signs: Signs
+
+    def __add__(self, other: "Counted") -> "Counted":
+        return Counted(
+            tuple(map(operator.add, self.entries, other.entries)),
+            tuple(map(operator.add, self.reference, other.reference)),
+            self.signs + other.signs,
+        )
+
+
+def count_part(
+    terms: Terms,
+    design: Design,
+    candidates: Sequence[Candidate],
+    reference: Candidate | None,
+    rows: Rows,
+) -> Counted:
+    compared = None if reference is None else reference.observe(Terms(), design, rows)
+    entries = []
+    for candidate in candidates:
+        observed = candidate.observe(terms, design, rows)
+        outcomes = observed.outcomes
+        if compared is not None:
+            outcomes = replace(outcomes, reference_wrong=compared.outcomes.surely_wrong)
+        entries.append(Entry(count(terms, design, outcomes), observed.conditions, observed.hashed))
+    return Counted(tuple(entries), compared.hashed if compared else (), rows.signs(design))
