@@ -1,9 +1,12 @@
 """Published boosting experiments, run again with BoostClassifier, beside the published figures.
 
-python benchmarks/published.py --data FOLDER [--figure FILE]
+python benchmarks/published.py --data FOLDER [--figure FILE] [PART ...]
 """
 
 import argparse
+import time
+import warnings
+from collections import Counter
 from dataclasses import dataclass, replace
 from math import atanh
 from unittest.mock import patch
@@ -12,8 +15,13 @@ import numpy as np
 from datasets import load
 from matplotlib.figure import Figure
 
-from certboost import BoostClassifier
+from certboost import BoostClassifier, CertboostWarning, bounds
+from certboost._sampling.split import draw_pilot
+from certboost._schema import learn_schema
 from certboost._training.rules import RULES, adaboost_step
+from certboost._training.votes.grid import make_grid
+from certboost._training.votes.margin_search import checkpoints
+from certboost._training.votes.stumps import stumps_of
 
 # The data set, and its numbers of training and test rows.
 SPLITS = {
@@ -57,6 +65,16 @@ REYZIN_SCHAPIRE = [
         "Tables 2 and 3, with splits by Gini", {**TREES, "criterion": "gini"}, 10, TREE_FIGURES
     ),
 ]
+
+WITH_LP = {
+    "AdaBoost": {},
+    "arc-gv": {"algorithm": "arc-gv"},
+    "LPBoost, nu=0": {"algorithm": "lp", "nu": 0},
+    "LPBoost": {"algorithm": "lp"},
+}
+LP_TRIALS = 30
+WITHOUT_HOLDOUT = "tic_tac_toe", "spambase", "mushroom", "phishing", "magic", "adult"
+NUS = 0.01, 0.03, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5
 
 VARIANTS = {
     "discrete": {},
@@ -128,6 +146,100 @@ def print_without_limit(experiment, folder):
         print_experiment(replace(experiment, title=title), folder)
 
 
+def lp_trial(frame, y, sizes, settings, seed):
+    """On one split: the test error, the least and the mean margin, and the distinct stumps."""
+    train, test, _ = np.split(np.random.default_rng(seed).permutation(len(y)), np.cumsum(sizes))
+    model = BoostClassifier(n_jobs=1, **settings).fit(frame.iloc[train], y[train])
+    margins = model.margins(frame.iloc[train], y[train])
+    stumps = {split and (*split[:2], split.levels) for split, _ in stumps_of(model.model_.ensemble)}
+    error = 100 * np.mean(model.predict(frame.iloc[test]) != y[test])
+    return error, margins.min(), margins.mean(), len(stumps)
+
+
+def print_lp(folder):
+    title = f"Stumps, up to 200 rounds or voters, mean of {LP_TRIALS} splits"
+    print_header(
+        title,
+        "Data",
+        "Algorithm",
+        "Test error, %",
+        "Less AdaBoost's",
+        *list(MEASURES)[1:],
+        "Stumps",
+    )
+    for label, (name, *sizes) in SPLITS.items():
+        frame, y = two_classes(folder, name)
+        trials = {
+            rival: np.array([lp_trial(frame, y, sizes, settings, s) for s in range(LP_TRIALS)])
+            for rival, settings in WITH_LP.items()
+        }
+        for rival, found in trials.items():
+            error, least, mean, n_stumps = found.mean(axis=0)
+            gaps = found[:, 0] - trials["AdaBoost"][:, 0]
+            noise = gaps.std(ddof=1) / np.sqrt(LP_TRIALS)
+            gap = f"{gaps.mean():.2f} ± {noise:.2f}" if noise else ""
+            print_row(
+                label, rival, f"{error:.2f}", gap, f"{least:.3f}", f"{mean:.3f}", f"{n_stumps:.0f}"
+            )
+    frame, y = load(folder, "spambase")
+    print()
+    for settings in {}, {"nu": 0.1}, {"nu": 0.1, "n_estimators": 1000}:
+        started = time.process_time()
+        model = BoostClassifier(algorithm="lp", n_jobs=1, **settings).fit(frame, y)
+        seconds = time.process_time() - started
+        outcome = f"{model.n_estimators_} stumps; {model.stop_reason_}"
+        print(f"spambase, {settings}: {seconds:.1f} CPU seconds, {outcome}")
+
+
+def on_pilot_grid(folder, name):
+    """The class of stumps, and the counted and the test rows as rungs of the pilot's ladders."""
+    frame, y = load(folder, name)
+    test, rest = np.split(np.random.default_rng(1).permutation(len(y)), [len(y) // 4])
+    pilot, counted = (rest[part] for part in draw_pilot(y[rest], 0))
+    schema = learn_schema(frame.iloc[pilot], y[pilot])
+    X = schema.encode(frame)
+    grid = make_grid(X[pilot], y[pilot], schema.n_levels, len(counted))
+    rungs = grid.rungs(X).astype(np.float64)
+    return grid.evidence, (rungs[counted], y[counted]), (rungs[test], y[test])
+
+
+def certify_vote(ensemble, evidence, counted, test):
+    """The Dirichlet bound, the distinct stumps and the test error."""
+    merged = Counter()
+    for split, weight in stumps_of(ensemble):
+        merged[split and split[:2]] += weight  # No rung is missing, so that side does not matter.
+    weights = np.abs([weight for weight in merged.values() if weight])
+    margins = (2 * counted[1] - 1) * ensemble.scores(counted[0])[:, 0] / (weights.sum() or 1)
+    bound = bounds.dirichlet(margins, weights, evidence, distinct=True).value
+    return bound, len(weights), np.mean((ensemble.scores(test[0])[:, 0] > 0) != test[1])
+
+
+def print_without_holdout(folder):
+    """The bound holds for all votes on the grid, so choosing the rounds or nu by it is free."""
+    rivals = (
+        "AdaBoost",
+        "LPBoost",
+        "AdaBoost, best rounds",
+        "arc-gv, best rounds",
+        "LPBoost, best nu",
+    )
+    print_header("No holdout: bound, % (stumps; test error, %)", "Data", *rivals)
+    for name in WITHOUT_HOLDOUT:
+        evidence, counted, test = on_pilot_grid(folder, name)
+
+        def fit(counted=counted, **settings):
+            return BoostClassifier(n_jobs=1, **settings).fit(*counted).model_.ensemble
+
+        boosted, arced, default = fit(), fit(algorithm="arc-gv"), fit(algorithm="lp")
+        choices = [[boosted], [default]]
+        choices += [
+            list(map(run.first, checkpoints(run.n_rounds, 1.25))) for run in (boosted, arced)
+        ]
+        choices += [[default, *(fit(algorithm="lp", nu=nu) for nu in NUS)]]
+        best = [min(certify_vote(e, evidence, counted, test) for e in votes) for votes in choices]
+        print_row(name, *(f"{100 * b:.1f} ({k}; {100 * error:.1f})" for b, k, error in best))
+
+
 def nested_spheres(settings, seed):
     """The test error after each round, and the last training error, in per cent."""
     X = np.random.default_rng(seed).standard_normal((12_000, 10))
@@ -166,15 +278,24 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", required=True, help="the folder of CSV files")
     parser.add_argument("--figure", help="where to draw the curves of figure 10.2")
+    parser.add_argument("parts", nargs="*", metavar="PART", help="margins, lp or spheres")
     arguments = parser.parse_args()
-    print("## Reyzin and Schapire (2006)")
-    for experiment in REYZIN_SCHAPIRE:
-        print_experiment(experiment, arguments.data)
-    print_without_limit(REYZIN_SCHAPIRE[0], arguments.data)
-    print("\n## The Elements of Statistical Learning")
-    curves = print_spheres()
-    if arguments.figure:
-        draw(curves, arguments.figure)
+    parts = arguments.parts or ["margins", "lp", "spheres"]
+    if "margins" in parts:
+        print("## Reyzin and Schapire (2006)")
+        for experiment in REYZIN_SCHAPIRE:
+            print_experiment(experiment, arguments.data)
+        print_without_limit(REYZIN_SCHAPIRE[0], arguments.data)
+    if "lp" in parts:
+        print("\n## LPBoost")
+        warnings.simplefilter("ignore", CertboostWarning)  # A small nu may have no margin.
+        print_lp(arguments.data)
+        print_without_holdout(arguments.data)
+    if "spheres" in parts:
+        print("\n## The Elements of Statistical Learning")
+        curves = print_spheres()
+        if arguments.figure:
+            draw(curves, arguments.figure)
 
 
 if __name__ == "__main__":
