@@ -2,11 +2,12 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from certboost import InputError, load
+from certboost import BoostClassifier, CertifiedClassifier, InputError, load
 from certboost._certificate.rounding import percent_up
 from certboost._cli import main
 from tests.export.models import fitted, mixed_table
@@ -40,6 +41,20 @@ def test_sql_gives_what_predict_gives(files, tmp_path):
     certificate = load(model).certificate_
     assert certificate.model_hash in query
     assert f"at most {percent_up(certificate.error_bound)}" in query
+
+
+def test_the_header_words_the_claims_as_the_certificate_does(tmp_path):
+    X, y = mixed_table(600, 2, seed=0)
+    X["code"], flagged = X["code"].astype(float), "a\nDROP TABLE data; --"
+    y, learner = np.where(y == y[0], flagged, "b"), BoostClassifier(n_estimators=10)
+    model = CertifiedClassifier(learner, min_recall=0.8, pos_label=flagged, random_state=0)
+    model.fit(X, y, groups=np.arange(len(y)) // 2).export(tmp_path / "model.sql", "sql")
+    query = (tmp_path / "model.sql").read_text("utf-8")
+    header = " ".join(query.partition("\nSELECT")[0].split("\n-- "))
+    assert "of a new group's rows are misclassified, on average over groups" in header
+    assert f"Recall of {flagged!r}: at least 80" in header
+    assert run_sqlite(query, X)["prediction"].tolist() == model.predict(X).tolist()
+    assert np.any((model.predict(X) == flagged) != (model.decision_function(X) <= 0))
 
 
 def test_onnx_says_how_to_pass_words(files, tmp_path):

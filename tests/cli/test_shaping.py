@@ -44,6 +44,17 @@ def test_the_flags_train_the_model_that_python_does(fit, tmp_path):
     assert certboost("verify", tmp_path / "model.json", tmp_path / "rows.csv").exit_code == 0
 
 
+def test_a_direction_and_the_card_speak_of_the_positive_class(fit, tmp_path):
+    assert fit(*FIXED, "--pos-label", "bad", "--monotone", "debt=up").exit_code == 0
+    model = load(tmp_path / "model.json")
+    debts = X.iloc[[0] * 50].assign(debt=np.linspace(0, 5, 50))
+    steps = np.diff(model.predict_proba(debts)[:, 0])
+    assert steps.min() == 0 < steps.max()
+    model.export(tmp_path / "card.csv", "scorecard", X=X, y=Y)
+    events = pd.read_csv(tmp_path / "card.csv")["events"][0], model.scorecard(X, Y)[0]["events"]
+    assert set(events) == {np.sum(Y == "bad")}
+
+
 @pytest.mark.parametrize("weight", ["balanced", "1=4,0=0.5"])
 def test_a_heavier_class_is_predicted_more(weight, fit, tmp_path):
     flagged = []

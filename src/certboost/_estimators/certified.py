@@ -301,6 +301,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def scorecard(self, X: Any = None, y: Any = None, **options: Any) -> Any:
         """As `BoostClassifier.scorecard`."""
+        options = {"pos_label": self.certificate_.pos_label} | options
         return BoostClassifier._from_model(self.saved_.model).scorecard(X, y, **options)
 
     def contributions(self, X: Any) -> Any:

@@ -1,9 +1,10 @@
 """What a reviewer asks of a scorecard, beyond the model: a scale, and rows to count."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from certboost._base.errors import InputError
+from certboost._certificate.certificate import Certificate
 from certboost._export.scaling import Scale
 from certboost._model import Model
 from certboost._schema.spelling import listing, match
@@ -28,6 +29,12 @@ class CardOptions:
     @property
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
+
+    def given_certificate(self, certificate: Certificate | None) -> "CardOptions":
+        """With the certificate's `pos_label`, unless another was named."""
+        if self.pos_label is not None or certificate is None:
+            return self
+        return replace(self, pos_label=certificate.pos_label)
 
     def event(self, model: Model) -> int:
         """The number of the class whose rows are events, such as defaults."""

@@ -10,7 +10,8 @@ from certboost._base.atomic import write_atomically
 from certboost._base.checks import check_choice
 from certboost._base.errors import InputError
 from certboost._base.version import __version__
-from certboost._certificate.wording import headline, title, verdict
+from certboost._certificate import wording
+from certboost._certificate.certificate import Certificate
 from certboost._export.card_options import SCALING, CardOptions
 from certboost._export.scorecard import to_scorecard
 from certboost._export.sql_query import Request, to_sql
@@ -38,6 +39,7 @@ def export_model(
     keep, options = [keep] if isinstance(keep, str) else list(keep), CardOptions(**card)
     _check_options(to, bool(keep) or table != "data", reasons, options)
     model, certificate = saved.model, saved.certificate
+    options = options.given_certificate(certificate)
     if to == "scorecard":
         notes = _scorecard_notes(model, options)
         data = to_scorecard(model, certificate, options)
@@ -68,15 +70,17 @@ def _check_options(to: str, names_a_table: bool, reasons: int | None, options: C
 
 def _header(saved: SavedModel, notes: list[str]) -> str:
     lines = [f"Written by certboost {__version__}.", f"Model hash: {saved.model.digest}"]
-    if (certificate := saved.certificate) is None:
-        lines.append("This model has no certificate.")
-    else:
-        lines += [
-            f"{title(certificate)}. {headline(certificate)}",
-            *filter(None, [verdict(certificate)]),
-        ]
-        lines.append("The model file has the full claim and its conditions.")
-    return "\n".join(textwrap.fill(line, 96) for line in [*lines, *notes])
+    claims = _claims(saved.certificate) if saved.certificate else ["This model has no certificate."]
+    return "\n".join(textwrap.fill(line, 96) for line in [*lines, *claims, *notes])
+
+
+def _claims(certificate: Certificate) -> list[str]:
+    lines = [f"{wording.title(certificate)}. {wording.headline(certificate)}"]
+    if others := [c for c in certificate.claims[1:] if c.slice is None and c.kind != "margin"]:
+        lines += [f"{wording.subject(claim)}: {wording.limit(claim)}." for claim in others]
+        lines.append(wording.joint(certificate))
+    lines += filter(None, [wording.verdict(certificate)])
+    return [*lines, "The model file has the full claim and its conditions."]
 
 
 def _scorecard_notes(model: Model, options: CardOptions) -> list[str]:
