@@ -99,7 +99,7 @@ def main():
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", CertboostWarning)  # Some of the files repeat rows.
     warnings.filterwarnings("ignore", "X does not have valid feature names")
-    measure(*read(None, "wine"), 0, arguments.threads)  # Compiles the kernels.
+    measure(*read(None, "wine"), 0, arguments.threads)  # Warms up.
     for names in [arguments.sets] if arguments.sets else [NINE, [*OTHER_FILES, *MADE]]:
         print_table(arguments.data, names, arguments.threads)
 

@@ -8,7 +8,6 @@ import time
 import warnings
 from collections import Counter
 from dataclasses import dataclass, replace
-from math import atanh
 from unittest.mock import patch
 
 import numpy as np
@@ -18,7 +17,7 @@ from matplotlib.figure import Figure
 from certboost import BoostClassifier, CertboostWarning, bounds
 from certboost._sampling.split import draw_pilot
 from certboost._schema import learn_schema
-from certboost._training.rules import RULES, adaboost_step
+from certboost._training.rules import RULES
 from certboost._training.votes.grid import make_grid
 from certboost._training.votes.margin_search import checkpoints
 from certboost._training.votes.stumps import stumps_of
@@ -135,14 +134,10 @@ def print_experiment(experiment, folder):
             print_row(label, "Rounds run", "", f"{rounds[0]:.0f}", "", f"{rounds[1]:.0f}", "")
 
 
-def unlimited_step(error, n_classes, least_margin):
-    return adaboost_step(error, 2, 0) - atanh(np.clip(least_margin, -1 + 1e-10, 1 - 1e-10))
-
-
 def print_without_limit(experiment, folder):
     """Not a setting of the library: this shows how much of a difference its step limit explains."""
     title = f"{experiment.title}, with no limit on arc-gv's step"
-    with patch.dict(RULES, {"arc-gv": replace(RULES["arc-gv"], step=unlimited_step)}):
+    with patch.dict(RULES, {"arc-gv": replace(RULES["arc-gv"], largest_step=np.inf)}):
         print_experiment(replace(experiment, title=title), folder)
 
 

@@ -74,7 +74,7 @@ def main():
             cells = [name, f"{data.stat().st_size / 1e6:.1f}"]
             for arguments in commands:
                 if number == 0:
-                    measure(*arguments)  # Compile first.
+                    measure(*arguments)  # Warms the file cache.
                 seconds, megabytes = measure(*arguments)
                 cells += [f"{seconds:.1f}", f"{megabytes:.0f}"]
             print(f"| {' | '.join(cells)} |", flush=True)

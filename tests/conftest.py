@@ -1,6 +1,11 @@
 import pytest
 
-from certboost._core import InstructionSet, best_instruction_set, use_instruction_set
+from certboost._core import (
+    InstructionSet,
+    best_instruction_set,
+    share_everything,
+    use_instruction_set,
+)
 
 
 @pytest.fixture(params=list(InstructionSet), ids=lambda each: each.name)
@@ -19,3 +24,11 @@ def small_batches(monkeypatch):
     monkeypatch.setattr("certboost._tables.reading.ROWS_IN_A_BATCH", 100)
     monkeypatch.setattr("certboost._tables.frames.ROWS_IN_A_BATCH", 100)
     monkeypatch.setattr("certboost._tables.delimited._CHARACTERS_AT_ONCE", 500)
+
+
+@pytest.fixture
+def eager_threads():
+    """Threads share the smallest jobs too."""
+    share_everything(True)
+    yield
+    share_everything(False)

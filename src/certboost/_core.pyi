@@ -1,7 +1,8 @@
 """The compiled core, built from cpp/. Arguments that do not fit together raise ValueError."""
 
+from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any, overload
+from typing import Any, TypeAlias, overload
 
 from numpy.typing import NDArray
 
@@ -67,4 +68,116 @@ class Scorer:
     def score(self, rows: Rows, out: Floats, vet: bool, n_threads: int) -> bool:
         """As `Trees.score`."""
 
-# Training
+# Training. Rows are numbered class by class. An empty array of weights or scores stands for none.
+
+class Matrix:
+    """A view of the rows `source` of a float64 array in any memory order, or of a CSC matrix."""
+
+    @overload
+    def __init__(self, X: Floats, source: Ints, /) -> None: ...
+    @overload
+    def __init__(self, data: Floats, indices: Ints, indptr: Ints, n_rows: int, /) -> None: ...
+
+class Table:
+    """Rows binned at `cuts`, or else at cuts from `sample` or from all rows.
+
+    Without `max_bins` or `cuts`, splits are exact, and trees must be stumps.
+    """
+
+    def __init__(
+        self,
+        matrix: Matrix,
+        n_levels: Ints,
+        max_bins: int | None,
+        cuts: Sequence[Floats] | None,
+        sample: Matrix | None,
+        n_threads: int,
+    ) -> None: ...
+    def cuts(self) -> list[Floats]: ...
+
+class Algorithm(Enum):
+    discrete = 0
+    real = 1
+    gentle = 2
+    logit = 3
+    arc_gv = 4
+
+class Settings:
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        by_gini: bool,
+        learning_rate: float,
+        largest_step: float,
+        max_depth: int,
+        max_leaves: int,
+        min_rows: int,
+        min_weight_share: float,
+        smoothing: float,
+        directions: Sequence[int],
+    ) -> None: ...
+
+class Stop(Enum):
+    none = 0
+    perfect = 1
+    no_edge = 2
+    no_margin = 3
+    no_loss = 4
+
+# What a driver asks of its shards. Only the core reads it: see cpp/training/messages.hpp.
+_Request: TypeAlias = tuple[int, Ints, Floats, Ints, Ints, float]
+
+class Booster:
+    """Smoothing refers to `n_counted` rows. `total_weight` is that of the votes so far."""
+
+    @staticmethod
+    def local(
+        table: Table,
+        class_starts: Ints,
+        weights: Floats,
+        scores: Floats,
+        settings: Settings,
+        n_counted: float,
+        total_weight: float,
+        n_threads: int,
+        /,
+    ) -> Booster: ...
+    @staticmethod
+    def remote(
+        ask: Callable[[_Request], Any],
+        cuts: Sequence[Floats],
+        n_levels: Ints,
+        n_classes: int,
+        n_rows: int,
+        settings: Settings,
+        n_counted: float,
+        total_weight: float,
+        /,
+    ) -> Booster:
+        """`ask` returns the sum of the shards' answers, as a `dask._shards.Reply`."""
+
+    def advance(
+        self, n_rounds: int, n_threads: int, report: Callable[[int], None], /
+    ) -> tuple[dict[str, Any], list[float], list[float], Stop]:
+        """The new rounds' `Ensemble` arrays, errors and log losses. `report` hears how many exist.
+
+        After an exception, such as Ctrl-C's, the booster cannot go on.
+        """
+
+class Shard:
+    def __init__(
+        self,
+        table: Table,
+        class_starts: Ints,
+        weights: Floats,
+        scores: Floats,
+        settings: Settings,
+        /,
+    ) -> None: ...
+    def answer(
+        self, *request: *_Request
+    ) -> tuple[float, float, float, float, float, Ints, Floats, int]:
+        """The fields of a `dask._shards.Reply`."""
+
+def share_everything(everything: bool, /) -> None:
+    """For tests. Threads then share the smallest jobs too, which changes no result."""

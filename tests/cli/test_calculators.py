@@ -138,4 +138,4 @@ def test_the_calculators_import_nothing_heavy(line, also_absent):
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "certboost._base.checks" in loaded
-    assert not {"sklearn", "numba", "scipy.stats", "polars", *also_absent} & set(loaded)
+    assert not {"sklearn", "scipy.stats", "polars", *also_absent} & set(loaded)

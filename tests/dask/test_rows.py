@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from certboost._model.ensemble import join
-from certboost._training.bins import Bins
-from certboost._training.booster import NO_EDGE, PERFECT, Booster
+from certboost._training.booster import NO_EDGE, PERFECT
 from certboost._training.fit import train
 from certboost._training.settings import Settings
+from certboost._training.table import Bins
 from certboost.dask._crew import add_replies
-from certboost.dask._rows import ClusterRows
+from certboost.dask._rows import start_on_shards
 from certboost.dask._shards import Shard
 from tests.dask.comparing import assert_same_trees
 
@@ -34,7 +34,7 @@ def partitionings(y):
 
 
 def start(X, y, parts, settings, weights=None, so_far=None, cuts=CUTS, n_levels=N_LEVELS):
-    bins, n_classes = Bins.given(cuts, n_levels), y.max() + 1
+    bins, n_classes = Bins([np.array(own, float) for own in cuts], n_levels), y.max() + 1
     scores = None if so_far is None else so_far.scores(X)
     shards = [Shard(X, y, rows, n_classes, bins, settings, weights, scores) for rows in parts]
     requests = []
@@ -43,8 +43,7 @@ def start(X, y, parts, settings, weights=None, so_far=None, cuts=CUTS, n_levels=
         requests.append(request)
         return add_replies(shard.answer(request) for shard in shards)
 
-    rows = ClusterRows(ask, bins, settings, n_classes, len(y), float(len(y)))
-    return Booster(rows, settings, 0.0 if so_far is None else so_far.round_weights.sum()), requests
+    return start_on_shards(ask, bins, settings, n_classes, len(y), len(y), so_far), requests
 
 
 SHAPES = [

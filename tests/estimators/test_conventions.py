@@ -12,7 +12,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from certboost import BoostClassifier
-from certboost._base import threads as _threads
 
 X, y = load_breast_cancer(return_X_y=True)
 
@@ -39,15 +38,13 @@ def test_a_parallel_search_over_a_pipeline():
     assert search.fit(X, y).best_params_ == {"boostclassifier__n_estimators": 50}
 
 
-def test_fits_in_several_threads_do_not_disturb_each_other(monkeypatch):
-    monkeypatch.setattr(_threads, "WORTH_SHARING", 0)
+def test_fits_in_several_threads_do_not_disturb_each_other(eager_threads):
     with ThreadPoolExecutor(4) as pool:
         np.testing.assert_array_equal(list(pool.map(scores, range(4))), [scores()] * 4)
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
-def test_a_forked_child_can_fit_after_its_parent(monkeypatch):
-    monkeypatch.setattr(_threads, "WORTH_SHARING", 0)
+def test_a_forked_child_can_fit_after_its_parent(eager_threads):
     expected = scores()
     context = multiprocessing.get_context("fork")
     results = context.Queue()

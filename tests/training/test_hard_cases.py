@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 from certboost import BoostClassifier, CertboostWarning, InputError, load
-from certboost._training.bins import Bins
+from certboost._training.settings import Settings
+from certboost._training.table import Bins
+from certboost.dask._shards import Shard
 
 RULES = ["discrete", "real", "gentle", "logit", "arc-gv"]
 FOUR, FIVE = [0, 0, 1, 1], [0, 0, 1, 0, 1]
@@ -234,9 +236,12 @@ def test_unsorted_values_fall_into_the_bins_that_a_plain_search_finds(scale, n_c
     drawn = np.clip(rng.standard_cauchy(3000), -100, 100) * scale
     cuts = np.unique(drawn[:n_cuts])
     values = np.concatenate([drawn, np.nextafter(cuts, np.inf), [0, -0.0, 1.7e308, -1.7e308]])
-    bins = Bins.given([cuts], np.zeros(1, np.int64))
-    codes = bins.encode(np.append(values, np.nan), np.array([0, len(values) + 1]), False, np.uint8)
-    assert codes.tolist() == [*np.searchsorted(cuts, values), len(cuts) + 1]
+    X, rows = column([*values, np.nan]), np.arange(len(values) + 1)
+    bins = Bins([cuts], np.zeros(1, int))
+    shard = Shard(X, rows % 2, rows, 2, bins, Settings(min_rows=2))
+    (histogram,) = shard.answer((0, *[np.zeros(0, int)] * 4, 0.0)).sums
+    expected = np.bincount(np.searchsorted(cuts, values), minlength=len(cuts) + 1)
+    assert histogram[-1].tolist() == [1, *expected]
 
 
 @pytest.mark.parametrize("layout", ["full", "mostly zeros"])

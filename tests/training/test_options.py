@@ -8,11 +8,11 @@ from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
 from certboost import BoostClassifier, InputError, Refused, certify, load
-from certboost._base import threads as _threads
 from certboost._model.ensemble import EVERY_NUMBER
-from certboost._training import histograms, table
+from certboost._training import table
 from certboost._training.fit import train
 from certboost._training.settings import Settings
+from certboost._training.table import Bins
 
 RULES = ["discrete", "real", "gentle", "logit", "arc-gv"]
 
@@ -36,8 +36,7 @@ def messy(n_classes=2):
     ("algorithm", "depth", "n_classes"),
     [("discrete", 1, 2), ("real", 1, 2), ("discrete", 1, 3), ("discrete", 4, 2), ("logit", 3, 3)],
 )
-def test_threads_do_not_change_a_digit(algorithm, depth, n_classes, zeros, monkeypatch):
-    monkeypatch.setattr(_threads, "WORTH_SHARING", 0)
+def test_threads_do_not_change_a_digit(algorithm, depth, n_classes, zeros, eager_threads):
     X, y = messy(n_classes)
     if zeros:
         X = np.tile(X, 5) * (np.random.default_rng(1).random((len(X), 200)) > zeros)
@@ -49,12 +48,16 @@ def test_threads_do_not_change_a_digit(algorithm, depth, n_classes, zeros, monke
         np.testing.assert_array_equal(scores, one)
 
 
-def test_the_size_of_a_batch_of_nodes_does_not_change_a_digit(monkeypatch):
+def test_the_size_of_a_batch_of_nodes_does_not_change_a_digit():
+    """Constant columns change nothing but a histogram's size, and so how many fit in a batch."""
     X, y = messy()
-    model = BoostClassifier(max_depth=5, n_estimators=10)
-    expected = model.fit(X, y).decision_function(X)
-    monkeypatch.setattr(histograms, "_BATCH_BYTES", 1)
-    np.testing.assert_array_equal(model.fit(X, y).decision_function(X), expected)
+    model = BoostClassifier(max_depth=5, n_estimators=5)
+    expected = model.fit(X, y).model_.ensemble
+    cuts = [*Bins.learn(X, np.zeros(40, int), 255).by_column, np.arange(60000.0)]
+    wider = np.c_[X, np.zeros(len(X))]
+    found, _ = train(wider, y, 2, np.zeros(41, int), Settings(n_rounds=5, max_depth=5), cuts=cuts)
+    for name in "feature", "threshold", "left", "value":
+        np.testing.assert_array_equal(getattr(found, name), getattr(expected, name))
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

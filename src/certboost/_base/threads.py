@@ -16,9 +16,6 @@ from certboost._base.errors import InputError
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
-# Below about this many simple operations, handing work to a thread costs more than it saves.
-WORTH_SHARING = 300_000
-
 
 def count_threads(n_jobs: int | None) -> int:
     """`n_jobs` as in scikit-learn: None is one thread, -1 is all cores, -2 all but one."""
@@ -70,9 +67,6 @@ class Threads:
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.shutdown()
-
-    def shares(self, work: float) -> bool:
-        return self.count > 1 and work >= WORTH_SHARING
 
     def map(self, function: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
         """The results for all parts, in order. The calling thread takes a share."""

@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from certboost import _core
 from certboost._base.arrays import Floats, Ints, Matrix
 from certboost._base.threads import Threads
-from certboost._kernels.records import LEAST_WEIGHT
 from certboost._model import History
 from certboost._model.ensemble import Ensemble
-from certboost._training.bins import Bins
 from certboost._training.booster import Booster
-from certboost._training.rows import LocalRows
 from certboost._training.settings import Settings
-from certboost._training.table import Table
+from certboost._training.table import LEAST_WEIGHT, bin_rows, by_class, count_repeats
 
 
 class TrainingSet:
@@ -37,46 +35,49 @@ class TrainingSet:
         rows: Ints | None = None,
         cuts: Sequence[Any] | None = None,
     ) -> None:
-        self._X, self._threads = X, threads
-        self.source, self.class_starts = _by_class(y, n_classes, weights, rows)
-        self.weights = None if weights is None else _with_mean_one(weights[self.source])
+        self._X, self._weights, self._n_threads = X, weights, threads.count
+        if weights is not None:
+            rows = np.flatnonzero(weights) if rows is None else rows[weights[rows] > 0]
+        self._source, self._class_starts = by_class(y, n_classes, rows)
         self._columns: Ints | None = None
         if not isinstance(X, np.ndarray) and cuts is None:
             # Most columns of a hashed text are empty. Column 0 stays, so that there is one.
             self._columns = np.union1d(X.indices, [0])
             X, n_levels = X[:, self._columns], np.asarray(n_levels)[self._columns]
-        bins = None if cuts is None else Bins.given(cuts, n_levels)
-        self.table = Table(X, self.source, n_levels, max_bins, threads, bins)
+        self._table = bin_rows(X, self._source, n_levels, max_bins, cuts, threads.count)
 
-    def start(self, settings: Settings, so_far: Ensemble | None = None) -> "Run":
-        """A run from scores of zero, or from those of `so_far`."""
-        settings.check_problem(len(self.class_starts) - 1)
+    def start(
+        self, settings: Settings, so_far: Ensemble | None = None, *, weights: Floats | None = None
+    ) -> Booster:
+        """A run from scores of zero, or from those of `so_far`.
+
+        `weights`, one for each row of `X`, take the place of the set's own. A row that takes part
+        still does if its weight is 0.
+        """
+        n_classes = len(self._class_starts) - 1
+        settings.check_problem(n_classes)
         if self._columns is not None and settings.directions:
             directions = tuple(np.array(settings.directions)[self._columns].tolist())
             settings = replace(settings, directions=directions)
-        scores = None if so_far is None else so_far.scores(self._X)[self.source]
-        rows = LocalRows(
-            self.table, self.class_starts, settings, self._threads, self.weights, scores
+        weights, n_counted = self._weigh(self._weights if weights is None else weights)
+        scores, total_weight = np.zeros(0), 0.0
+        if so_far is not None:
+            scores = so_far.scores(self._X)[self._source].ravel()
+            total_weight = float(so_far.round_weights.sum())
+        rows = self._table, self._class_starts, weights, scores
+        core = _core.Booster.local(
+            *rows, settings.for_core(), n_counted, total_weight, self._n_threads
         )
-        total_weight = 0.0 if so_far is None else float(so_far.round_weights.sum())
-        return Run(rows, settings, total_weight, self._columns)
+        return Booster(core, settings, n_classes, self._n_threads, self._columns)
 
-
-class Run(Booster):
-    """A booster whose rows may hold only some `columns` of the data."""
-
-    def __init__(
-        self, rows: LocalRows, settings: Settings, total_weight: float, columns: Ints | None
-    ) -> None:
-        super().__init__(rows, settings, total_weight)
-        self._columns = columns
-
-    def advance(self, n_rounds: int) -> Ensemble:
-        ensemble = super().advance(n_rounds)
-        if self._columns is None:
-            return ensemble
-        feature = ensemble.feature
-        return replace(ensemble, feature=np.where(feature < 0, -1, self._columns[feature]))
+    def _weigh(self, weights: Floats | None) -> tuple[Floats, float]:
+        """The table's weights with a mean of 1, and the number of rows that smoothing refers to."""
+        if weights is None:
+            return np.zeros(0), len(self._source)
+        weights = weights[self._source]
+        weights = np.maximum(weights / weights.max(), LEAST_WEIGHT)
+        n_repeats = count_repeats(weights / weights.min())
+        return weights / weights.mean(), len(weights) if np.isnan(n_repeats) else n_repeats
 
 
 def train(
@@ -95,19 +96,3 @@ def train(
         )
         run = data.start(settings)
         return run.advance(settings.n_rounds), run.history
-
-
-def _by_class(
-    y: Ints, n_classes: int, weights: Floats | None, rows: Ints | None
-) -> tuple[Ints, Ints]:
-    if weights is not None:
-        rows = np.flatnonzero(weights) if rows is None else rows[weights[rows] > 0]
-    labels = (y if rows is None else y[rows]).astype(np.uint16)
-    order = np.argsort(labels, kind="stable")
-    starts = np.concatenate([[0], np.cumsum(np.bincount(labels, minlength=n_classes))])
-    return (order if rows is None else rows[order]).astype(np.uint32), starts
-
-
-def _with_mean_one(weights: Floats) -> Floats:
-    weights = np.maximum(weights / weights.max(), LEAST_WEIGHT)
-    return np.asarray(weights / weights.mean())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+from certboost import _core
 from certboost._base.errors import InputError
 from certboost._base.limits import MAX_DEPTH, MAX_ROUNDS
 from certboost._training.rules import RULES, StepRule
@@ -89,6 +90,20 @@ class Settings:
     def bin_limit(self) -> int | None:
         """The most bins for a column, or None for exact splits."""
         return self.max_bins or (None if self.depth == 1 else 255)
+
+    def for_core(self) -> _core.Settings:
+        return _core.Settings(
+            algorithm=self.rule.algorithm,
+            by_gini=self.criterion == "gini",
+            learning_rate=float(self.learning_rate),
+            largest_step=self.rule.largest_step,
+            max_depth=self.depth,
+            max_leaves=int(self.max_leaves or 0),
+            min_rows=int(self.min_rows),
+            min_weight_share=float(self.min_weight_share),
+            smoothing=float(self.rule.smoothing if self.smoothing is None else self.smoothing),
+            directions=[int(direction) for direction in self.directions or ()],
+        )
 
     def check_problem(self, n_classes: int) -> None:
         if n_classes > 2 and self.algorithm in ("arc-gv", "lp"):

@@ -17,7 +17,6 @@ import polars as pl
 
 from certboost._base.errors import InputError
 from certboost._base.limits import MAX_CLASSES, MAX_LEVELS, check_limit
-from certboost._base.threads import Threads
 from certboost._schema import Feature, Schema, TextTable, learn_schema, spelling
 from certboost._schema.cells import from_numpy, from_polars
 from certboost._schema.column import Column, Origin
@@ -26,8 +25,7 @@ from certboost._schema.levels import match_levels
 from certboost._schema.notation import VERSION, Notation
 from certboost._schema.rows import open_source
 from certboost._schema.targets import choose_classes
-from certboost._training.bins import Bins
-from certboost._training.table import Table
+from certboost._training.table import Bins
 from certboost.dask._draw import Draw
 from certboost.dask._partitions import Part, Partitions
 
@@ -62,7 +60,7 @@ class Survey:
     def bins(self, max_bins: int) -> Bins:
         # Sorted again, so that the cuts do not depend on where the partitions end.
         values = np.sort(_without_row_numbers(self.schema.encode, self.sample), axis=0)
-        return Table(values, np.arange(len(values)), self.schema.n_levels, max_bins, Threads()).bins
+        return Bins.learn(values, self.schema.n_levels, max_bins)
 
 
 @dataclass(eq=False)

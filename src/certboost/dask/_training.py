@@ -10,20 +10,19 @@ import numpy as np
 from certboost._base.arrays import Floats
 from certboost._base.errors import warn
 from certboost._base.progress import listening, report_progress
-from certboost._kernels.records import LEAST_WEIGHT
 from certboost._model import History, Model
 from certboost._model.ensemble import Ensemble, join
 from certboost._model.sketch import RowSketch, merge_sketches, sketch_rows
 from certboost._schema import Schema
-from certboost._training.bins import Bins
 from certboost._training.booster import ALL_ROUNDS, Booster
 from certboost._training.settings import Settings
+from certboost._training.table import LEAST_WEIGHT, Bins, count_repeats
 from certboost.dask._checkpoint import Checkpoint
 from certboost.dask._cluster import ClusterError, WorkerLost
 from certboost.dask._crew import Crew, offer
 from certboost.dask._draw import Draw
 from certboost.dask._partitions import Part, Partitions
-from certboost.dask._rows import ClusterRows
+from certboost.dask._rows import start_on_shards
 from certboost.dask._shards import Shard
 
 _LOSSES_IN_A_ROW = 4
@@ -160,8 +159,7 @@ def _start(partitions: Partitions, plan: Plan, progress: _Progress, crew: Crew) 
     progress.sketch = sketch
     n_counted = float(n_rows) if np.isnan(n_repeats) else n_repeats
     shape = len(plan.schema.classes), n_rows, n_counted
-    rows = ClusterRows(crew.ask, plan.bins, plan.settings, *shape)
-    return Booster(rows, plan.settings, float(so_far.round_weights.sum()) if so_far else 0.0)
+    return start_on_shards(crew.ask, plan.bins, plan.settings, *shape, so_far)
 
 
 def _load(token: str, plan: Plan, so_far: Ensemble | None, part: Part) -> _Loaded:
@@ -179,15 +177,9 @@ def _load(token: str, plan: Plan, so_far: Ensemble | None, part: Part) -> _Loade
         rows = np.flatnonzero(weights)
         if not len(rows):
             return loaded
-        n_repeats = _count_repeats(weights[rows] / plan.lightest)
+        n_repeats = count_repeats(weights[rows] / plan.lightest)
         weights = np.maximum(weights, LEAST_WEIGHT)
     scores = so_far.scores(X) if so_far else None
     shard = Shard(X, y, rows, len(plan.schema.classes), plan.bins, plan.settings, weights, scores)
     address = offer(token, part.index, shard)
     return replace(loaded, address=address, n_rows=len(rows), n_repeats=n_repeats)
-
-
-def _count_repeats(multiples: Floats) -> float:
-    whole = np.rint(multiples)
-    is_whole = whole.max() < 1e6 and np.allclose(multiples, whole, 0, 1e-6)
-    return float(whole.sum()) if is_whole else np.nan

@@ -1,0 +1,86 @@
+// Finds each node's best split in its histogram, wherever that was built.
+//
+// The search has three stages, so that threads can share the features between them. Ranking scores
+// the cuts between bins, and bounds those inside. Refining reads a bin's sorted rows only where
+// that bound could beat or tie the best cut. Choosing takes, of the cuts that tie with the best,
+// the lowest feature's lowest.
+#pragma once
+
+#include "base/pool.hpp"
+#include "training/levels.hpp"
+#include "training/table.hpp"
+#include "training/walk.hpp"
+
+namespace certboost::training {
+
+struct Task {
+    NodeId node;
+    const Histogram* histogram;
+};
+
+// What it takes to look inside the bins of a root.
+struct Inside {
+    const Table& table;
+    const Weights& weights;
+};
+
+class Search {
+public:
+    // Smoothing is in rows, of which there are `n_counted`.
+    Search(const Settings& settings, const Planes& planes, std::span<const Bins> bins,
+           const Slots& slots, double n_counted, std::optional<Inside> inside);
+
+    // The tasks' totals must be known by now, and their slots by the time that they are ranked.
+    void begin(Tree& tree, std::vector<Task> tasks, const Units& units, Criterion criterion,
+               const Pool& pool);
+    void rank(size_t task, std::span<const Group> groups, size_t thread);
+    void finish(Pool& pool);
+
+    // Ranks all groups and finishes.
+    void run(Pool& pool);
+
+    // The work of ranking one task.
+    [[nodiscard]] double work() const { return 0.5 * planes_.size() * slots_.size(); }
+
+private:
+    // A feature's best score so far, and the first bin with a cut that could tie with it.
+    struct Best {
+        double score = kNotAllowed;
+        Code first = 1;
+    };
+
+    struct Ranking {
+        std::vector<Best> features;
+        Buffer<Lanes> peaks;
+    };
+
+    [[nodiscard]] LeafRule leaf_rule() const;
+    [[nodiscard]] NodeSums sums_of(size_t task) const;
+    [[nodiscard]] bool is_scanned(uint32_t feature) const;
+    [[nodiscard]] std::span<Lanes> peaks_of(size_t task, size_t group);
+    [[nodiscard]] Course course_of(size_t task, uint32_t feature, size_t thread);
+    [[nodiscard]] Best examine(size_t task, uint32_t feature, double floor, size_t thread);
+    [[nodiscard]] double best_score(size_t task) const;
+    void refine(Pool& pool);
+    void choose(size_t task, size_t thread);
+    void complete(Split& split, size_t task, const Course& course,
+                  const std::vector<Amount>& left) const;
+
+    const Settings& settings_;
+    const Planes& planes_;
+    std::span<const Bins> bins_;
+    const Slots& slots_;
+    double n_counted_;
+    std::optional<Inside> inside_;
+    std::vector<uint32_t> group_of_;
+    std::vector<size_t> first_tiles_;
+
+    Tree* tree_ = nullptr;
+    std::vector<Task> tasks_;
+    const Units* units_ = nullptr;
+    Criterion criterion_ = Criterion::error;
+    std::vector<Ranking> rankings_;
+    std::vector<LevelSorter> sorters_;
+};
+
+}  // namespace certboost::training
