@@ -1,14 +1,15 @@
 import datetime as dt
+import re
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
-from certboost import CertboostWarning, InputError, Refused
+from certboost import InputError, Refused
 from certboost._sampling.latest import split_by_time
 from certboost._sampling.times import read_times
-from certboost._sampling.trends import chance_of_spread, cut_blocks, warn_of_trends
+from certboost._sampling.trends import chance_of_spread, cut_blocks, sign_of_trend
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -111,8 +112,8 @@ def rows(n=3000, first=0.1, last=0.1):
 
 
 def test_errors_that_rise_along_the_table():
-    with pytest.warns(CertboostWarning, match=r"changes along the table, between .*\(--time\)"):
-        assert warn_of_trends(*rows(last=0.25), None)
+    (sign,) = sign_of_trend(*rows(last=0.25), None)
+    assert re.search(r"changes along the table, between .*\(--time\)", sign)
 
 
 @pytest.mark.parametrize("dtype", [pl.Date, pl.String])
@@ -120,17 +121,17 @@ def test_errors_that_rise_with_a_date_in_a_shuffled_table(dtype):
     X, y, wrong = rows(last=0.25)
     X = X.with_columns(day=(pl.int_range(pl.len()) // 10).cast(pl.Date).cast(dtype))
     order = np.random.default_rng(1).permutation(len(y))
-    assert not warn_of_trends(X.drop("day")[order], y[order], wrong[order], None)
-    with pytest.warns(CertboostWarning, match=r"changes with 'day'.*\(--time 'day'\)"):
-        warn_of_trends(X[order], y[order], wrong[order], None)
+    assert not sign_of_trend(X.drop("day")[order], y[order], wrong[order], None)
+    (sign,) = sign_of_trend(X[order], y[order], wrong[order], None)
+    assert re.search(r"changes with 'day'.*\(--time 'day'\)", sign)
 
 
 def test_a_table_sorted_by_label_is_judged_within_each_class():
     X, y, wrong = rows(last=0.5)
     y.sort()
-    assert not warn_of_trends(X, y, np.random.default_rng(1).random(len(y)) < 0.3 * y, None)
-    with pytest.warns(CertboostWarning, match="within a class"):
-        warn_of_trends(X, y, wrong, None)
+    assert not sign_of_trend(X, y, np.random.default_rng(1).random(len(y)) < 0.3 * y, None)
+    (sign,) = sign_of_trend(X, y, wrong, None)
+    assert re.search("within a class", sign)
 
 
 @pytest.mark.parametrize("shuffle", [False, True])
@@ -141,7 +142,7 @@ def test_groups_that_share_their_luck_are_no_trend(shuffle):
     groups = rng.permutation(groups) if shuffle else groups
     wrong = (rng.random(400) < sizes / 100)[groups]
     X, y, _ = rows(len(groups))
-    assert not warn_of_trends(X, y, wrong, groups)
+    assert not sign_of_trend(X, y, wrong, groups)
 
 
 @pytest.mark.parametrize(("n", "error"), [(30, 0.3), (200, 0.01), (200, 0.1), (1000, 0.5)])

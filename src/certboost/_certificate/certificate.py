@@ -29,7 +29,7 @@ class Certificate(Findings):
         is None.
     observed_error : float
         The error on the counted rows. After a selection, or on training rows, it is too low.
-    method : {"holdout", "folds", "margin", "occam", "ledger"}
+    method : {"holdout", "time", "folds", "margin", "occam", "ledger"}
     n_models, n_thresholds, n_attempts : int
         The candidates, margin thresholds and runs that are paid for. `n_thresholds` is None when
         the claims hold for every threshold.
@@ -57,6 +57,9 @@ class Certificate(Findings):
         For each entry of ``require``, its `kind`, `side` and `value`, and whether it is `met`.
     passed : bool or None
         Whether they all are, or None if there is none.
+    period : object or None
+        With ``time``, the claims are about rows like those from its `first` time to its `last`.
+        Each of its `parts` has those two, and the `error` of its `n` rows or groups.
     notes : tuple of str
         What else the method paid for, or found.
     advice : tuple of str

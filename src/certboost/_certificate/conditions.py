@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from certboost._certificate.period import Period
+
 
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
@@ -14,6 +16,7 @@ class Conditions:
     model_hash: str | None = None
     lead: str | None = None
     price: float = 0.0
+    period: Period | None = None
     notes: tuple[str, ...] = ()
     checked: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from certboost._base.checks import check_choice, check_share
+from certboost._base.errors import InputError, Refused
 from certboost.bounds._evidence import ROWS
 
 
@@ -20,6 +21,7 @@ class Method:
 _ERROR_ONLY = "bound covers the overall error of independent rows only, so it cannot take"
 METHODS = {
     "holdout": Method(),
+    "time": Method(),
     "folds": Method(picks_among="folds"),
     "margin": Method("training", refusal=f"The margin {_ERROR_ONLY}"),
     "occam": Method("training", refusal=f"The occam {_ERROR_ONLY}"),
@@ -31,6 +33,20 @@ METHODS = {
 }
 # The methods that `fit` offers.
 FITTING = ("holdout", "folds", "margin", "occam")
+
+
+def fitting_method(method: str, *, timed: bool) -> str:
+    """The method for the one that was asked for. With times, a holdout is the latest rows."""
+    if method == "time" and not timed:
+        raise InputError("The method 'time' needs each row's time. Pass it to fit as time.")
+    if method != "time":
+        check_choice("method", method, FITTING)
+    if timed and method not in ("holdout", "time"):
+        raise Refused(
+            f"The {method} method counts rows from all through the table, so it cannot take time "
+            "(--time). Use the holdout method, which then holds out the latest rows."
+        )
+    return "time" if timed else method
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from certboost._certificate.claim import Claim, Label, Requirement
 from certboost._certificate.design import Design
+from certboost._certificate.period import Period
 from certboost._certificate.terms import Terms
 
 
@@ -45,6 +46,7 @@ class Findings:
     advice: tuple[str, ...] = ()
     pos_label: Label | None = None
     requirements: tuple[Requirement, ...] = ()
+    period: Period | None = None
     basis: Basis | None = field(default=None, compare=False)
 
     @property

@@ -43,6 +43,7 @@ def issue(terms: Terms, design: Design, tally: Tally, conditions: Conditions) ->
         advice=conditions.advice,
         pos_label=positive,
         requirements=judge(terms, claims, positive),
+        period=conditions.period,
         basis=Basis(terms=terms, design=design, thresholds=tally.thresholds),
     )
 

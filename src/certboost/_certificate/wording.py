@@ -4,6 +4,7 @@ from certboost._certificate.claim import Claim, Requirement
 from certboost._certificate.claims import words_for
 from certboost._certificate.design import METHODS
 from certboost._certificate.findings import Findings, tightest
+from certboost._certificate.period import span
 from certboost._certificate.printing import Sheet
 from certboost._certificate.rounding import (
     confidence,
@@ -41,6 +42,9 @@ def is_weak(certificate: Findings) -> bool:
 
 def population(certificate: Findings) -> str:
     """The rows that the claims are about."""
+    if period := certificate.period:
+        rows = "the rows of a group" if certificate.grouped else "rows"
+        return f"{rows} like those from {span(period)}"
     return "a new group's rows" if certificate.grouped else "new rows"
 
 
@@ -104,6 +108,7 @@ def facts(certificate: Findings) -> list[tuple[str, list[str]]]:
     """The sections under the headline: a heading and its sentences."""
     sections = [
         ("Observed", _observed(certificate)),
+        ("Period", _period(certificate)),
         ("Beware", list(certificate.advice)),
         ("Price", _price(certificate)),
         ("Answering", _answering(certificate)),
@@ -215,6 +220,14 @@ def _observed(certificate: Findings) -> list[str]:
     if (baseline := certificate.baseline_error) is None:
         return [sentence]
     return [sentence, f"Always guessing the commonest class gets {baseline:.1%} wrong."]
+
+
+def _period(certificate: Findings) -> list[str]:
+    unit = "group" if certificate.grouped else "row"
+    return [
+        f"{span(part)}: an error of {part.error:.1%} over {_plural(part.n, unit)}."
+        for part in (certificate.period.parts if certificate.period else ())
+    ]
 
 
 def _price(certificate: Findings) -> list[str]:

@@ -22,11 +22,15 @@ UNCHANGED = "The model in use is this one, unchanged, and is not refitted afterw
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """`hashed` has the rows' hashes for each part of the model that remembers its training rows."""
+    """`hashed` has the rows' hashes for each part of the model that remembers its training rows.
+
+    `sealed` holds the observed rows, if certboost sealed them on one machine.
+    """
 
     outcomes: Outcomes
     conditions: Conditions
     hashed: tuple[Hashed, ...] = ()
+    sealed: Rows | None = None
 
 
 class Candidate(ABC):

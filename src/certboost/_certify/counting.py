@@ -8,7 +8,8 @@ from certboost._certificate.conditions import Conditions
 from certboost._certificate.design import Design
 from certboost._certificate.tally import Tally, count
 from certboost._certificate.terms import Terms
-from certboost._certify.candidate import Candidate
+from certboost._certify.candidate import Candidate, Observed
+from certboost._certify.ordering import read_order
 from certboost._certify.rows import Rows
 from certboost._certify.signs import Signs
 from certboost._model.overlap import Hashed
@@ -21,6 +22,7 @@ class Entry:
     tally: Tally
     conditions: Conditions
     hashed: tuple[Hashed, ...]
+    warnings: tuple[str, ...] = ()
 
     def __add__(self, other: "Entry") -> "Entry":
         hashed = tuple(map(operator.add, self.hashed, other.hashed))
@@ -57,5 +59,15 @@ def count_part(
         outcomes = observed.outcomes
         if compared is not None:
             outcomes = replace(outcomes, reference_wrong=compared.outcomes.surely_wrong)
-        entries.append(Entry(count(terms, design, outcomes), observed.conditions, observed.hashed))
+        entries.append(_enter(count(terms, design, outcomes), observed))
     return Counted(tuple(entries), compared.hashed if compared else (), rows.signs(design))
+
+
+def _enter(tally: Tally, observed: Observed) -> Entry:
+    if observed.sealed is None:
+        return Entry(tally, observed.conditions, observed.hashed)
+    outcomes = observed.outcomes
+    if tally.threshold is not None:
+        outcomes = outcomes.flagged_from(tally.threshold)
+    period, warnings = read_order(observed.sealed, outcomes)
+    return Entry(tally, replace(observed.conditions, period=period), observed.hashed, warnings)

@@ -13,9 +13,11 @@ from certboost._certificate.design import Design
 from certboost._certificate.terms import Terms
 from certboost._certify.signs import Signs
 from certboost._sampling.independence import signs_of_dependence
+from certboost._sampling.latest import split_by_time
 from certboost._sampling.order import sign_of_sorting
 from certboost._sampling.slices import read_slices, read_weights
-from certboost._sampling.split import number_groups
+from certboost._sampling.split import Split, draw_splits, number_groups
+from certboost._sampling.times import Times, read_times
 from certboost._schema import as_labels, count_rows, take_rows
 
 Result = TypeVar("Result")
@@ -34,13 +36,21 @@ class Rows:
     has_features: bool = True
     groups: Ints | None = None
     weights: Floats | None = None
+    times: Times | None = None
     slices: Ints | None = None
     slice_names: tuple[Label, ...] = ()
     known: Signs = field(default_factory=Signs)
 
     @classmethod
     def of(
-        cls, X: Any, y: Any, groups: Any = None, by: Any = None, weights: Any = None, **rest: Any
+        cls,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        by: Any = None,
+        weights: Any = None,
+        time: Any = None,
+        **rest: Any,
     ) -> Self:
         labels = as_labels(y)
         n = len(labels)
@@ -52,6 +62,7 @@ class Rows:
             labels=labels,
             groups=number_groups(groups, n),
             weights=None if weights is None else read_weights(weights, n),
+            times=None if time is None else read_times(time, n, X),
             slices=slices,
             slice_names=names,
             **rest,
@@ -63,7 +74,16 @@ class Rows:
     def take(self, rows: Ints) -> Self:
         parts = {name: getattr(self, name) for name in ("labels", "groups", "weights", "slices")}
         taken = {name: values[rows] for name, values in parts.items() if values is not None}
-        return replace(self, X=take_rows(self.X, rows), **taken)
+        times = self.times and self.times.take(rows)
+        return replace(self, X=take_rows(self.X, rows), times=times, **taken)
+
+    def splits(self, design: Design) -> list[Split]:
+        """The ways in which a design that seals rows divides these."""
+        assert design.seed is not None
+        if design.method != "time":
+            return draw_splits(design.method, len(self), self.groups, design.holdout, design.seed)
+        assert self.times is not None
+        return [split_by_time(self.times, self.groups, design.holdout)]
 
     def context(self, terms: Terms) -> dict[str, Any]:
         """The fields of `Outcomes` that are the same for every candidate."""
@@ -81,7 +101,7 @@ class Rows:
         if not design.grouped and design.method != "ledger" and self.X is not None:
             # Scores often tie, so in a file of them only an ID can speak against independence.
             found += signs_of_dependence(self.X, self.labels if self.has_features else None)
-        if design.sealed and design.seed_from == "user":
+        if design.sealed and design.method != "time" and design.seed_from == "user":
             found += sign_of_sorting(self.X, self.labels)
         return replace(self.known, n_rows=len(self), warnings=tuple(found))
 

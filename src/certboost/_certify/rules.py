@@ -72,6 +72,8 @@ def _check_cluster(terms: Terms, design: Design) -> None:
             "A cluster seals and counts single rows, so it cannot keep groups together. Keep one "
             "row of each group, drawn at random, or certify on one machine."
         )
+    if design.method == "time":
+        raise Refused(f"A cluster does not take {with_flag('time')}. Certify on one machine.")
     if design.method != "holdout":
         raise Refused(
             f"A cluster certifies by the holdout method only, and this is {design.method!r}."

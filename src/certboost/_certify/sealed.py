@@ -10,7 +10,7 @@ import numpy as np
 from certboost._adapters import own_model, read_out
 from certboost._adapters.rankings import Cut
 from certboost._base.arrays import Ints
-from certboost._base.errors import InputError
+from certboost._base.errors import Refused
 from certboost._certificate.claims.slices import largest_slices
 from certboost._certificate.conditions import Conditions
 from certboost._certificate.cutoffs import cutoffs_from
@@ -22,6 +22,7 @@ from certboost._certify import thresholds
 from certboost._certify.candidate import Candidate, Observed, positive_among
 from certboost._certify.models import gaps_of, run_model
 from certboost._certify.rows import Rows
+from certboost._sampling.latest import split_by_time
 from certboost._sampling.split import Split, draw_splits, number_groups
 from certboost._schema.labels import distinct_labels
 
@@ -80,6 +81,11 @@ class Trained(Candidate):
         if design.method == "folds":
             sealed = f"The rows were dealt into {terms.n_models} folds {how}."
             sealed += f" This fold has {self.n_held:,}."
+        elif design.method == "time":
+            sealed = (
+                f"The latest {self.n_held:,} of {self.n_held + self.n_trained:,} rows were sealed"
+            )
+            sealed += f"{whole}, by their times alone, before anything was learned."
         else:
             sealed = f"{self.n_held:,} of {self.n_held + self.n_trained:,} rows were sealed {how}."
         built = f"The model was built from the other {self.n_trained:,} alone, and never refitted."
@@ -118,7 +124,8 @@ class Fold(Candidate):
             thresholds.check_enough_rows(terms, design, expected)
 
     def observe(self, terms: Terms, design: Design, rows: Rows) -> Observed:
-        return self.trained.observe(terms, design, rows.take(self.split.held_out))
+        sealed = rows.take(self.split.held_out)
+        return replace(self.trained.observe(terms, design, sealed), sealed=sealed)
 
     def deployed(self, conditions: Conditions, tally: Tally) -> Conditions:
         return self.trained.deployed(conditions, tally)
@@ -161,11 +168,15 @@ class Fold(Candidate):
             return seen
         scores, groups = np.array(seen.scores), number_groups(training.groups, len(training))
         try:
+            if training.times is not None:  # Only the latest can be scored by a model of the past.
+                split = split_by_time(training.times, groups, self.design.holdout)
+                inner = self.learner.train(self.split.training[split.training])
+                return _ranked(inner, terms, training.take(split.held_out), seen.positive)
             for split in draw_splits("folds", len(training), groups, 0, self.design.seed or 0):
                 inner = self.learner.train(self.split.training[split.training])
                 rows = training.take(split.held_out)
                 scores[split.held_out] = _ranked(inner, terms, rows, seen.positive).scores
-        except (InputError, ValueError):  # A class is too rare to be in every fold.
+        except (ValueError, Refused):  # A class is too rare, or the times allow no cut.
             return seen
         return replace(seen, scores=scores)
 

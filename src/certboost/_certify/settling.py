@@ -42,6 +42,7 @@ def settle(
     own = candidates[selected].deployed(own, tally)
     signs = counted.signs
     found = [] if design.method == "ledger" else [*_strangers(tally), *signs.all_warnings()]
+    found += entries[selected].warnings
     ignored = [] if design.method == "ledger" or design.marked else [*_ignored_class(terms, tally)]
     for warning in found + ignored * design.sealed:
         warn(warning)
@@ -65,7 +66,14 @@ def settle(
 
 
 def _assumptions(terms: Terms, design: Design, n_given: int) -> Iterator[str]:
-    if design.grouped:
+    if design.method == "time":
+        units = "groups" if design.grouped else "rows"
+        yield (
+            f"{'Within each class, the' if terms.prevalence else 'The'} held-out {units} are "
+            f"independent draws from one population, and independent of the earlier {units}. "
+            "No bound reaches to a later time that is unlike theirs."
+        )
+    elif design.grouped:
         yield (
             "The groups are independent draws from the population that new groups come from, and "
             "each was held out whole."
@@ -88,6 +96,8 @@ def _assumptions(terms: Terms, design: Design, n_given: int) -> Iterator[str]:
         )
     if terms.max_weight is not None:
         yield "Each weight depends on its own row alone, by a rule and a cap fixed in advance."
+    if design.method == "time":
+        return
     if design.sealed:
         if design.seed_from == "user":
             yield "The seed and the order of the rows are unrelated."

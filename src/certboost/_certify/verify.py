@@ -21,7 +21,7 @@ from certboost._certify.sealed import Fold, Learner
 from certboost._certify.votes import Vote
 from certboost._model import Model
 from certboost._model.profile import profile_rows
-from certboost._sampling.split import Split, draw_pilot, draw_splits
+from certboost._sampling.split import Split, draw_pilot
 from certboost._schema import take_rows
 from certboost._schema.fingerprints import digest, row_hashes, scramble
 from certboost._schema.rows import open_source
@@ -43,6 +43,7 @@ _FIGURES = (
     "pos_label",
     "model_hash",
     "requirements",
+    "period",
 )
 # Special functions differ in their last digits between machines.
 _TOLERANCE = 1e-9
@@ -66,11 +67,16 @@ class LabelledRows:
         return self.rows.groups
 
     def hashes(self) -> tuple[str, str]:
-        """Of the rows in order with their groups, and of the rows alone in any order."""
+        """Of the rows in order with their groups and times, and of the rows alone in any order."""
         rows = row_hashes(open_source(self.encoded), self.y)
         assert rows is not None
         groups = 0 if self.groups is None else scramble(self.groups.astype(np.uint64) + 1)
-        return digest(rows + groups), digest(np.sort(rows))
+        times = (
+            0
+            if self.rows.times is None
+            else scramble(~(self.rows.times.values + 0.0).view(np.uint64))
+        )
+        return digest(rows + groups + times), digest(np.sort(rows))
 
 
 def record(model: Model, certificate: Certificate, rows: LabelledRows) -> SavedModel:
@@ -103,7 +109,7 @@ def redraw(design: Design, selected: int, rows: LabelledRows) -> Split:
     assert design.seed is not None
     if design.on_training_rows:
         return Split(*map(np.sort, draw_pilot(rows.y, design.seed)))
-    splits = draw_splits(design.method, len(rows.y), rows.groups, design.holdout, design.seed)
+    splits = rows.rows.splits(design)
     return splits[min(selected, len(splits) - 1)]
 
 
@@ -120,7 +126,11 @@ def compare_rows(saved: SavedModel, rows: LabelledRows) -> str | None:
     if (rows.groups is None) == certificate.grouped:
         had = "had groups: pass them too (--group)" if rows.groups is None else "had no groups"
         return f"The rows that `fit` was given {had}."
-    changed = "order" if rows.groups is None else "order or their grouping"
+    if (rows.rows.times is None) == (certificate.method == "time"):
+        had = "had times: pass them too (time)" if rows.rows.times is None else "had no times"
+        return f"The rows that `fit` was given {had}."
+    changed = "order" + " or their grouping" * certificate.grouped
+    changed += " or a time" * (certificate.method == "time")
     return f"These are the rows that `fit` was given, but their {changed} has changed."
 
 

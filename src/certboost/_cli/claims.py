@@ -121,8 +121,9 @@ def claim_options(command: Command) -> Command:
 
 
 def per_row(rows: Labelled, names: dict[str, Any]) -> dict[str, Any]:
-    """Each row's group, slice and weight, from the columns that `names` has for those options."""
-    table, found = rows.X, {"groups": rows.groups, "by": None, "weights": None}
+    """Each row's group, slice, weight and time, from the columns that `names` has for them."""
+    table = rows.X
+    found: dict[str, Any] = {"groups": rows.groups, "by": None, "weights": None}
     if names.get("by"):
         name = _other_than_target(table, names["by"], "--by")
         filled, values = table.column(name).distinct()[1] >= 0, np.full(len(table), None)
@@ -133,11 +134,13 @@ def per_row(rows: Labelled, names: dict[str, Any]) -> dict[str, Any]:
         found["weights"] = pl.Series(
             name, table.column(name).read("number", "Weights are numbers.")
         )
+    if names.get("time"):
+        found["time"] = table.column(_other_than_target(table, names["time"], "--time"))
     return found
 
 
 def stored_rows(rows: Labelled, columns: dict[str, str]) -> Rows:
-    """The rows with the slices and weights that a stored certificate names, if present."""
+    """The rows with the slices, weights and times that a stored certificate names, if present."""
     there = {
         option: name
         for option, name in columns.items()

@@ -12,12 +12,14 @@ _NAMED = 30
 _HEADINGS = {"number": "numbers", "date": "dates", "category": "categories"}
 
 
-def describe_columns(schema: Schema, rows: Labelled) -> str:
+def describe_columns(schema: Schema, rows: Labelled, time: str | None = None) -> str:
     counts = Counter(rows.y.tolist()).most_common()
     classes = listing([f"{quote(label)}: {n:,}" for label, n in counts], 6, quoted=False)
     entries = {"target": [f"{_shown(schema.target or '')} ({classes})"]}
     if rows.groups is not None:
         entries["groups"] = [f"{_shown(rows.groups.name)} ({rows.groups.n_unique():,})"]
+    if time is not None:
+        entries["time"] = [_shown(time)]
     by_kind = defaultdict(list)
     for feature in schema.features:
         by_kind[feature.kind].append(feature)

@@ -8,7 +8,7 @@ import click
 
 from certboost._base.limits import MAX_DEPTH, MAX_ROUNDS
 from certboost._base.progress import report_progress
-from certboost._certificate.design import FITTING, Design
+from certboost._certificate.design import FITTING, Design, fitting_method
 from certboost._certificate.terms import TARGETS, Terms
 from certboost._certify.rules import admit
 from certboost._certify.signs import Signs
@@ -90,6 +90,7 @@ def _only(value: Any) -> Sequence[Any]:
     help="Where the certificate comes from.",
 )
 @click.option("--holdout", type=float, default=0.3, show_default=True, help="Share of rows sealed.")
+@click.option("--time", metavar="COL", help="Hold out the latest rows, by these dates or numbers.")
 @click.option(
     "--attempts",
     "--n-attempts",
@@ -162,10 +163,12 @@ def command(
     if report is not None:
         check_destination(report, data, output)
     learner = Learner(**{field.name: options.pop(field.name) for field in fields(Learner)})
-    claims = Claims(claims.options | {name: options.pop(name) for name in ("n_attempts", *TARGETS)})
+    claims = Claims(
+        claims.options | {name: options.pop(name) for name in ("n_attempts", "time", *TARGETS)}
+    )
     reading = claims.reading(reading)
     if where is not None:
-        cluster.refuse_options({"--report": report})
+        cluster.refuse_options({"--report": report, "--time": claims.options["time"]})
         estimator = learner.untuned().estimator(seed or 0, **shaping.for_cluster())
         source = where, data, reading, target, choices, estimator
         options |= {"output": output, "checkpoint": checkpoint, "claims": claims, "seed": seed}
@@ -174,17 +177,19 @@ def command(
         print_result(saved, output, as_json)
     else:
         # What the options rule out is turned away before any row is read.
+        options["method"] = fitting_method(options["method"], timed=bool(claims.options["time"]))
         admit(
             Terms.of(claims.options),
             Design(seed=seed or 0, grouped=claims.group is not None, **options),
         )
         rows = read_training(data, reading, target, choices, claims.group)
-        unused = set(claims.columns(rows.X, "weights")) - rows.X.use
+        unused = set(claims.columns(rows.X, "weights", "time")) - rows.X.use
         rows = replace(rows, X=rows.X.without(unused))
         shape = shaping.for_rows(rows)
         with progress_bar():
             saved = fit_rows(rows, learner, seed, shape, **options | claims.for_rows(rows))
-        click.echo(describe_columns(saved.model.schema, rows), err=True)
+        time = saved.design.columns.get("time") if saved.design else None
+        click.echo(describe_columns(saved.model.schema, rows, time), err=True)
         write_model(saved, output)
         print_result(saved, output, as_json)
         if report is not None:
@@ -207,7 +212,7 @@ def fit_rows(
     """
     from certboost import CertifiedClassifier
 
-    per_row = {name: options.pop(name, None) for name in ("groups", "by", "weights")}
+    per_row = {name: options.pop(name, None) for name in ("groups", "by", "weights", "time")}
     origin = "table" if seed is None else "user"
     seed = seed_from(rows.digest()) if seed is None else seed
     estimator = learner.estimator(seed, **(shape or {}))

@@ -15,10 +15,10 @@ from sklearn.utils.validation import check_is_fitted
 from certboost._adapters import own_model, own_parts, read_out
 from certboost._adapters.rankings import Cut
 from certboost._base.arrays import Bools, Ints
-from certboost._base.checks import check_choice, check_whole
+from certboost._base.checks import check_whole
 from certboost._base.errors import InputError, Refused
 from certboost._certificate.certificate import Certificate
-from certboost._certificate.design import FITTING, METHODS, Design
+from certboost._certificate.design import METHODS, Design, fitting_method
 from certboost._certificate.terms import Terms
 from certboost._certify.rows import Rows, column_names
 from certboost._certify.rules import admit
@@ -26,7 +26,7 @@ from certboost._certify.signs import Signs
 from certboost._certify.verify import LabelledRows, find_mismatches
 from certboost._estimators import screening
 from certboost._estimators.boost import BoostClassifier
-from certboost._estimators.certifying import Certified, fit_certified
+from certboost._estimators.certifying import Certified, fit_certified, without_time
 from certboost._model import Model
 from certboost._monitoring.drift import Finding, drift_of
 from certboost._sampling.split import draw_splits
@@ -58,9 +58,10 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         The default is `BoostClassifierCV`. Wherever it leaves ``random_state`` unset, it gets
         `seed_`. For a model that is already fitted, use `certify`.
     method : {"holdout", "folds", "margin", "occam"}, default="holdout"
-        ``"holdout"``: one plain random split. ``"folds"``: the best of three folds, with that
-        choice paid for. ``"margin"`` and ``"occam"`` hold nothing out: they train discrete stumps
-        on two classes, and bound the error from the training margins or the model's size.
+        ``"holdout"``: one plain random split, or the latest rows if `fit` is given ``time``.
+        ``"folds"``: the best of three folds, with that choice paid for. ``"margin"`` and
+        ``"occam"`` hold nothing out: they train discrete stumps on two classes, and
+        bound the error from the training margins or the model's size.
     holdout : float, default=0.3
         The share of rows, or of groups, that ``"holdout"`` seals.
     delta : float, default=0.05
@@ -158,7 +159,14 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, groups: Any = None, *, by: Any = None, weights: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        by: Any = None,
+        weights: Any = None,
+        time: Any = None,
     ) -> Self:
         """Split, train and certify.
 
@@ -173,12 +181,15 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         by, weights : array-like of shape (n_rows,), optional
             Each row's slice and weight, as in `certify`. Weights act on the claims, never on the
             training. `by` may be the name of a column.
+        time : array-like of shape (n_rows,) or a column's name, optional
+            Each row's date or number. The latest rows are then held out, and the claims are about
+            rows like those. A column that is given by name is no feature.
 
         Returns
         -------
         self
         """
-        return self._fit(X, y, {"groups": groups, "by": by, "weights": weights})
+        return self._fit(X, y, {"groups": groups, "by": by, "weights": weights, "time": time})
 
     @property
     def certificate_(self) -> Certificate:
@@ -321,10 +332,17 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return drift_of(self.saved_, X)
 
     def verify(
-        self, X: Any, y: Any, groups: Any = None, *, by: Any = None, weights: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        by: Any = None,
+        weights: Any = None,
+        time: Any = None,
     ) -> None:
         """Count the certificate again from all the rows given to `fit`; `Refused` if it differs."""
-        saved, rows = self.saved_, Rows.of(X, y, groups, by, weights)
+        saved, rows = self.saved_, self._rows(X, y, groups, by, weights, time)
         if mismatches := find_mismatches(saved, LabelledRows.of(saved.model, rows)):
             raise Refused(" ".join(["These rows do not give the certificate.", *mismatches]))
 
@@ -337,11 +355,12 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         *,
         by: Any = None,
         weights: Any = None,
+        time: Any = None,
     ) -> None:
         """Write a self-contained HTML report, from all the rows given to `fit` or from others."""
         from certboost._report import write_report
 
-        write_report(self.saved_, Rows.of(X, y, groups, by, weights), path)
+        write_report(self.saved_, self._rows(X, y, groups, by, weights, time), path)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "estimator_" in vars(self)
@@ -356,6 +375,12 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             tags.classifier_tags.multi_class = False
         return tags
 
+    def _rows(self, X: Any, y: Any, groups: Any, by: Any, weights: Any, time: Any) -> Rows:
+        """The column that gave `fit` its times gives them again, if `X` has it."""
+        if time is None and (name := self._design.columns.get("time")) in getattr(X, "columns", ()):
+            time = name
+        return Rows.of(X, y, groups, by, weights, time)
+
     def _fit(
         self, X: Any, y: Any, per_row: dict[str, Any], known: Signs | None = None, **origin: Any
     ) -> Self:
@@ -363,6 +388,8 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         terms, design = self._begin(per_row, **origin)
         blank = screening.blank_copy(self.estimator, design.seed or 0)
         rows = Rows.of(X, y, **per_row, known=known or Signs())
+        if isinstance(name := per_row.get("time"), str):
+            rows = replace(rows, X=without_time(blank, X, name))
         y = y if hasattr(y, "name") and np.ndim(y) == 1 else rows.labels
         return self._hold(fit_certified(blank, rows, y, terms, design), design.seed)
 
@@ -370,13 +397,13 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """Forget any earlier fit, and refuse at once whatever the options rule out."""
         for name in _FITTED:  # A fit that fails must not leave the last one's certificate behind.
             self.__dict__.pop(name, None)
-        check_choice("method", self.method, FITTING)
+        method = fitting_method(self.method, timed=per_row.get("time") is not None)
         seeding: dict[str, Any] = {
             "seed": draw_seed(self.random_state),
             "seed_from": "chance" if self.random_state is None else "user",
         }
         design = Design(
-            method=self.method,
+            method=method,
             holdout=self.holdout,
             grouped=per_row.get("groups") is not None,
             columns=column_names(**per_row),

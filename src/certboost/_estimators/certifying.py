@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import narwhals
 import numpy as np
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from certboost._adapters import own_model
 from certboost._adapters.rankings import Cut
@@ -21,8 +23,8 @@ from certboost._certify.votes import Vote
 from certboost._estimators import screening
 from certboost._estimators.boost import BoostClassifier
 from certboost._model.sketch import sketch_rows
-from certboost._sampling.split import draw_splits
 from certboost._schema import learn_schema, take_rows
+from certboost._schema.spelling import find_name
 from certboost._storage.model_file import SavedModel
 from certboost._training.votes.self_certified import fit_vote
 
@@ -51,6 +53,17 @@ def fit_certified(blank: Any, rows: Rows, y: Any, terms: Terms, design: Design) 
         raise
 
 
+def without_time(blank: Any, X: Any, name: str) -> Any:
+    """`X` without the column that `time` names. Our models then ignore it in new rows."""
+    if not screening.is_ours(blank):
+        raise InputError(
+            f"time names a column, which a {type(blank).__name__} could not leave out of later "
+            f"rows. Remove it from X, and pass its values: time=table[{name!r}]."
+        )
+    frame = narwhals.from_native(X)
+    return frame.drop(find_name(name, list(map(str, frame.columns)))).to_native()
+
+
 def _fit_vote(blank: Any, rows: Rows, y: Any, terms: Terms, design: Design) -> Certified:
     settings = screening.stump_settings(blank, design.method)
     settings |= {"method": design.method, "seed": design.seed}
@@ -63,13 +76,16 @@ def _fit_vote(blank: Any, rows: Rows, y: Any, terms: Terms, design: Design) -> C
 def _fit_sealed(blank: Any, rows: Rows, y: Any, terms: Terms, design: Design) -> Certified:
     def train(at: Ints) -> Any:
         told = rows.groups is not None and screening.takes_groups(blank)
-        options = {"groups": rows.groups[at]} if told and rows.groups is not None else {}
+        options: dict[str, Any] = (
+            {"groups": rows.groups[at]} if told and rows.groups is not None else {}
+        )
+        if rows.times is not None and has_fit_parameter(blank, "time"):
+            options["time"] = rows.times.values[at]
         estimator = clone(blank)
         estimator.fit(take_rows(rows.X, at), take_rows(y, at), **options)
         return estimator
 
-    assert design.seed is not None
-    splits = draw_splits(design.method, len(rows), rows.groups, design.holdout, design.seed)
+    splits = rows.splits(design)
     terms, learner = (
         replace(terms, n_models=len(splits)),
         Learner(train, screening.calibrates(blank)),

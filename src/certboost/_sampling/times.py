@@ -10,8 +10,9 @@ from certboost._base.arrays import Floats, Ints
 from certboost._base.errors import InputError
 from certboost._schema import cells
 from certboost._schema.column import Column
+from certboost._schema.fingerprints import open_rows
 from certboost._schema.notation import MICROSECONDS_A_DAY
-from certboost._schema.spelling import quote
+from certboost._schema.spelling import find_name, quote
 
 _MONTH = re.compile(r"(\d{4})[-/](0[1-9]|1[0-2])", re.ASCII)
 _REMEDY = "Times are numbers, or dates such as 2024-01-31, 2024-01-31 17:30 or 2024-01."
@@ -23,7 +24,6 @@ class Times:
 
     values: Floats
     unit: Literal["number", "date", "month"]
-    name: str | None = None
 
     def take(self, rows: Ints) -> "Times":
         return replace(self, values=self.values[rows])
@@ -38,14 +38,21 @@ class Times:
         return repr(float(value)).removesuffix(".0")
 
 
-def read_times(time: Any, n_rows: int) -> Times:
-    """`time` is a series, an array, a list or a file's column, with no time missing."""
-    times = time if isinstance(time, Times) else _read(_as_column(time))
+def read_times(time: Any, n_rows: int, X: Any = None) -> Times:
+    """`time` is a series, an array, a list, a file's column, or the name of a column of `X`."""
+    times = _read(_named_column(time, X) if isinstance(time, str) else _as_column(time))
     if len(times.values) != n_rows:
         raise InputError(
             f"Found {n_rows:,} rows and {len(times.values):,} times. Give one for each row."
         )
     return times
+
+
+def _named_column(name: str, X: Any) -> Column:
+    source = None if X is None else open_rows(X)
+    if source is None or source.names is None:
+        raise InputError(f"time is {name!r}, but there are no named columns. Give each row's time.")
+    return source.column(source.names.index(find_name(name, source.names, "time")))
 
 
 def _as_column(time: Any) -> Column:
@@ -54,29 +61,31 @@ def _as_column(time: Any) -> Column:
     if cells.is_instance(time, "pandas", "Index"):
         time = time.to_series()
     given = getattr(time, "name", None)
-    name = given if isinstance(given, str) and given else ""
+    name = given if isinstance(given, str) and given else "time"
     if cells.is_instance(time, "pandas", "Series"):
-        time = time.dt.to_timestamp() if time.dtype.name.startswith("period") else time
-        return Column(name, cells.from_pandas(time, name or "time"))
+        return Column(name, cells.from_pandas(time, name))
     if cells.is_instance(time, "polars", "Series"):
-        return Column(name, cells.from_polars(time, name or "time"))
+        return Column(name, cells.from_polars(time, name))
     # NumPy would turn the None in a list of words into a word.
-    array = np.array(time, dtype=object) if isinstance(time, list | tuple) else np.asarray(time)
+    array = (
+        np.array(time, dtype=object)
+        if isinstance(time, list | tuple)
+        else np.asarray(cells.unmasked(time))
+    )
     if array.ndim == 0 or array.size != len(array):
         raise InputError(
             f"time must give each row's time, such as X['date'], but its shape is {array.shape}."
         )
-    return Column(name, cells.from_numpy(array.reshape(-1), name or "time"))
+    return Column(name, cells.from_numpy(array.reshape(-1), name))
 
 
 def _read(column: Column) -> Times:
-    name, column = column.name or None, replace(column, name=column.name or "time")
     if column.holds == "text" and (months := _months(column)) is not None:
-        times = Times(months, "month", name)
+        times = Times(months, "month")
     else:
         is_date = column.parse("date")[1].sum() < column.parse("number")[1].sum()
         unit: Literal["number", "date"] = "date" if is_date else "number"
-        times = Times(column.read(unit, _REMEDY), unit, name)
+        times = Times(column.read(unit, _REMEDY), unit)
     if (missing := np.isnan(times.values)).any():
         first = int(np.arange(len(column.cells))[column.rows][missing][0])
         raise InputError(

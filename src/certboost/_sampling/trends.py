@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import chdtrc, rel_entr
 
 from certboost._base.arrays import Bools, Floats, Ints
-from certboost._base.errors import InputError, warn
+from certboost._base.errors import InputError
 from certboost._sampling.split import shuffled
 from certboost._schema import take_rows
 from certboost._schema.column import Column
@@ -48,8 +48,8 @@ class Units:
         return cls(np.bincount(which, wrong[order]) / np.bincount(which), order[first])
 
 
-def warn_of_trends(X: Any, y: Ints, wrong: Bools, groups: Ints | None) -> tuple[str, ...]:
-    """Warn if the errors depend on a date column or on position. Returns that, to keep as a note.
+def sign_of_trend(X: Any, y: Ints, wrong: Bools, groups: Ints | None) -> tuple[str, ...]:
+    """A warning if the errors depend on a date column or on position.
 
     All four describe the held-out rows, in the order that they have in the table.
     """
@@ -60,12 +60,12 @@ def warn_of_trends(X: Any, y: Ints, wrong: Bools, groups: Ints | None) -> tuple[
         known = ~np.isnan(days)
         if span := _find_change([(losses[known], days[known])], level):
             found = f"changes with {quote(name)}, {span}"
-            return _warn(found, "If that is when the rows arose", f"--time {quote(name)}")
+            return _sign(found, "If that is when the rows arose", f"--time {quote(name)}")
     strata = y[units.rows] if _is_sorted(y) else np.zeros(len(losses), np.intp)
     members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
     if span := _find_change([(losses[m], units.rows[m]) for m in members], level):
         found = f"changes along the table{' within a class' * (len(members) > 1)}, {span}"
-        return _warn(found, "If the rows are in order of time", "--time")
+        return _sign(found, "If the rows are in order of time", "--time")
     return ()
 
 
@@ -133,11 +133,9 @@ def _holds_dates(column: Column) -> bool:
     return bool(np.count_nonzero(~np.isnan(days)) > stray.sum())
 
 
-def _warn(found: str, condition: str, flag: str) -> tuple[str, ...]:
-    sign = (
+def _sign(found: str, condition: str, flag: str) -> tuple[str, ...]:
+    return (
         f"The held-out error {found}, which chance does not explain. {condition}, the bound is "
         "for rows mixed like this table's, and later ones may fare far worse: hold out the latest "
-        f"rows with time ({flag})."
+        f"rows with time ({flag}).",
     )
-    warn(sign)
-    return (sign,)
