@@ -25,7 +25,9 @@ def connection():
 
     stack = ExitStack()
     atexit.register(stack.close)
-    folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))
+    # A TemporaryDirectory may remove itself at exit before the server has been stopped.
+    folder = tempfile.mkdtemp(dir="/tmp")
+    stack.callback(shutil.rmtree, folder)
     user = "nobody" if os.geteuid() == 0 else None  # The server refuses to run as root.
     if user:
         shutil.chown(folder, user)
