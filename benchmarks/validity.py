@@ -2,22 +2,32 @@
 
 Usage: python benchmarks/validity.py [--runs N] [--seed S] [PART ...]
 
-The parts are fixed, votes and methods. The exit status is 1 if a valid bound fails more often than
-the 99.9% quantile of Binomial(runs, δ) allows.
+The parts are fixed, votes, methods, claims and files. The exit status is 1 if a valid bound fails
+more often than the 99.9% quantile of Binomial(runs, δ) allows.
 """
 
 import argparse
+import contextlib
 import itertools
+import json
 import sys
+import tempfile
 import warnings
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
+import polars as pl
+from click.testing import CliRunner
 from scipy.special import expit
 from scipy.stats import binom
 
-from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier, bounds
+from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier, bounds, load
+from certboost._cli import main as certboost
 from certboost._training.votes.stumps import vote_weights
+
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.claim_trials import TRIALS
 
 DELTA = 0.05
 ONE = bounds.Evidence(rows="held-out", predictors=1, thresholds=1)
@@ -102,8 +112,107 @@ def methods(rng, runs):
             yield f"{method}, on {population}, unpaid", False, unpaid
 
 
+def claims(rng, runs):
+    """Each kind of claim, singly and jointly."""
+    for name, trial in TRIALS.items():
+        paid, shortcut = np.transpose([trial(rng) for _ in range(runs)])
+        yield name, True, paid
+        yield f"{name}, by the shortcut", False, shortcut
+
+
+def command(line):
+    """The certificate that a command prints, or None if it refuses."""
+    result = CliRunner().invoke(certboost, [*line.split(), "--json"], catch_exceptions=False)
+    if result.stderr.rpartition("Refused: ")[1]:
+        return None
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def is_false(claim, truth):
+    return claim["bound"] < truth if claim["side"] == "upper" else claim["bound"] > truth
+
+
+def fitted_from_a_file(rng, chances, order, flags=""):
+    """Whether `fit` makes a false claim, from 2,000 rows that are saved in this order."""
+    X, y = sample(rng, chances, 2000)
+    table = pl.DataFrame(X[:, :2] / 3, ["a", "b"]).with_columns(y=y)
+    table.sort(order, maintain_order=True).write_csv("rows.csv", float_precision=2)
+    line = (
+        f"fit rows.csv --target y -o model.json --algorithm discrete --rounds 3 --depth 1 {flags}"
+    )
+    if (certificate := command(line)) is None:
+        return False
+    found = certificate["claims"]
+    said = load("model.json").predict(pl.DataFrame((POINTS[:, :2] / 3).round(2), ["a", "b"]))
+    error, recall = np.where(said, 1 - chances, chances).mean(), said @ chances / chances.sum()
+    return any(is_false(claim, recall if claim["kind"] == "recall" else error) for claim in found)
+
+
+def certified_from_a_file(rng, levels, flags):
+    """Whether `certify` makes a false claim about true chances that are written with 4 decimals.
+
+    In use, the scores are unrounded. Also whether a cut-off just above a written score, or leaving
+    ties out, would be false.
+    """
+    levels = np.array(levels)
+    scores = rng.choice(levels, 600)
+    y = 1 * (rng.random(600) < scores)
+    pl.DataFrame({"score": scores, "y": y}).sort("score").write_csv("rows.csv", float_precision=4)
+    found = command(f"certify --scores rows.csv --target y --cutoff 0.5 {flags}")
+    errors = np.minimum(levels, 1 - levels)
+    answered = abs(levels - 0.5) >= (found["answer_cutoff"] or 0)
+    paid = shortcut = False
+    for claim in found["claims"]:
+        said = levels > 0.5 if claim["label"] else levels <= 0.5
+        right = levels if claim["label"] else 1 - levels
+        truth = {
+            "error": errors.mean(),
+            "class_error": right[~said].sum() / right.sum(),
+            "precision": right[said].mean(),
+            "answer_error": errors[answered].mean(),
+            "answered": answered.mean()
+            if claim["label"] is None
+            else right @ answered / right.sum(),
+        }[claim["kind"]]
+        paid |= is_false(claim, truth)
+        if claim["kind"] == "answer_error":
+            leads = abs(levels.round(4) - 0.5)
+            just_above = leads[leads < found["answer_cutoff"]].max() * (1 + 2e-6)
+            shortcut |= is_false(claim, errors[abs(levels - 0.5) >= just_above].mean())
+        elif (claim["kind"], claim["label"]) == ("precision", 0):
+            untied = y[scores < 0.5]
+            shortcut |= 1 - bounds.finite_class(int(untied.sum()), len(untied), ONE).value > truth
+    return paid, shortcut
+
+
+def files(rng, runs):
+    """The commands, on files as people have them. These are slow, and get a fifth of the runs."""
+    noise, rare = np.full(len(POINTS), 0.8), POPULATIONS["signal"] / 6
+    fits = [
+        ("sorted by label", True, noise, "y", ""),
+        ("sorted by label, always seed 0", False, noise, "y", "--seed 0"),
+        ("sorted by a feature", True, POPULATIONS["signal"], "a", ""),
+        ("sorted by a rare class, with a recall target", True, rare, "y", "--min-recall 0.3"),
+    ]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for name, valid, *setting in fits:
+            yield (
+                f"fit, {name}",
+                valid,
+                [fitted_from_a_file(rng, *setting) for _ in range(runs // 5)],
+            )
+        for name, *setting in [
+            ("rounded scores", [7 / 12, 59 / 60, 1 / 70], "--max-answer-error 0.08"),
+            ("scores tied on the cut-off", [0.05, 0.5, 0.9], "--per-class"),
+        ]:
+            flags = [certified_from_a_file(rng, *setting) for _ in range(runs // 5)]
+            yield f"certify, {name}", True, np.transpose(flags)[0]
+            yield f"certify, {name}, by the shortcut", False, np.transpose(flags)[1]
+
+
 def main():
-    parts = {part.__name__: part for part in (fixed, votes, methods)}
+    parts = {part.__name__: part for part in (fixed, votes, methods, claims, files)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--runs", type=int, default=2000)

@@ -6,6 +6,7 @@ import pytest
 EXAMPLES = Path(__file__).parents[1] / "examples"
 PRINTS = {
     "certify_any_model.py": ["With 95% confidence", "Refused on the training rows"],
+    "certify_a_decision.py": ["Passed: with 95% confidence, the recall", "Verified"],
     "explain_and_export.py": ["SQLite agrees on 569 of 569 rows"],
     "replace_adaboost.py": ["agree on 3000 of 3000 new rows", "With 95% confidence"],
     "train_and_certify.py": ["With 95% confidence", "Verified model.json"],

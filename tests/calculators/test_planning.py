@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from scipy.stats import binom
+from scipy.stats import beta, binom
 
 from certboost import InputError, plan
 from certboost.bounds._binomial import binomial_upper
@@ -49,3 +49,34 @@ def test_a_tiny_target_needs_no_scan():
 def test_an_impossible_plan_says_why(error, target, message):
     with pytest.raises(InputError, match=message):
         plan(error, target)
+
+
+def chance_of_passing(n_relevant, recall, target, delta):
+    hits = np.arange(n_relevant + 1)
+    passes = (hits > 0) & (beta.ppf(delta, hits, n_relevant - hits + 1) >= target)
+    return binom.pmf(hits, n_relevant, recall) @ passes
+
+
+@pytest.mark.parametrize(("metric", "share"), [("recall", "prevalence"), ("precision", "flagged")])
+def test_a_rate_is_planned_at_half_of_delta_and_for_the_rows_in_all(metric, share):
+    needed = plan(target=0.7, **{metric: 0.9, share: 0.2})
+    chances = np.array([chance_of_passing(n, 0.9, 0.7, 0.025) for n in range(120)])
+    assert needed.n == np.argmax(chances >= 0.8)
+    fewer, enough = (
+        binom.pmf(np.arange(120), n, 0.2) @ chances for n in (needed.n_rows - 1, needed.n_rows)
+    )
+    assert fewer < 0.8 <= enough
+    assert f"a {metric} of at least 70%" in str(needed).replace("\n", " ")
+
+
+@pytest.mark.parametrize(
+    ("figures", "words"),
+    [
+        ({"recall": 0.7}, "Lower the target below the recall"),
+        ({"recall": 0.9, "error": 0.1}, "one of error, recall and precision"),
+        ({"precision": 0.9, "prevalence": 0.1}, "prevalence goes with recall"),
+    ],
+)
+def test_a_rate_that_cannot_be_planned_says_why(figures, words):
+    with pytest.raises(InputError, match=words):
+        plan(target=0.8, **figures)

@@ -1,8 +1,9 @@
 """How many held-out rows it takes to certify a target."""
 
+import bisect
 import math
 import textwrap
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from certboost._certificate.rounding import confidence, percent_down
 
 _MAX_ERRORS = 3_000_000
 _MAX_ROWS = 1e14
+_COUNTED = {"error": "", "recall": "positive ", "precision": "flagged "}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -32,7 +34,11 @@ class Plan:
     chance : float
         The chance of no more errors than that.
     error, target, delta, power : float
-        As given.
+        As given. For a recall or a precision, `error` is 1 less the one expected.
+    metric : {"error", "recall", "precision"}
+        For a recall, the sizes above count the positive rows; for a precision, the flagged ones.
+    n_rows : int or None
+        For those two, the held-out rows in all, if it is known what share of them that is.
     """
 
     n: int
@@ -43,36 +49,58 @@ class Plan:
     target: float
     delta: float
     power: float
+    metric: str = "error"
+    n_rows: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Every attribute, as plain JSON values."""
         return asdict(self)
 
     def __repr__(self) -> str:
+        counted = _COUNTED[self.metric]
+        rows = f"{self.n:,} {counted}row{'s' * (self.n > 1)}"
+        limit = "an error of at most" if self.metric == "error" else f"a {self.metric} of at least"
+        expected = self.error if self.metric == "error" else 1 - self.error
+        in_all = f"Hold out {self.n_rows or 0:,} rows, to have enough {counted}ones. It takes"
         sentences = [
-            f"Hold out {self.n:,} row{'s' * (self.n > 1)}.",
-            f"They certify an error of at most {100 * self.target:g}%, with "
-            f"{confidence(self.delta)} confidence, if no more than {self.max_errors:,} are "
-            f"misclassified. At a true error of {100 * self.error:g}%, the chance of that is "
+            f"{'Hold out' if self.n_rows is None else in_all} {rows}.",
+            f"They certify {limit} {100 * self.target:g}%, with {confidence(self.delta)} "
+            f"confidence, if no more than {self.max_errors:,} are misclassified. At a true "
+            f"{self.metric} of {100 * expected:g}%, the chance of that is "
             f"{percent_down(self.chance)}.",
             f"Every size from {self.n_stable:,} up has a chance of at least {100 * self.power:g}%."
             + " Some sizes in between fall short." * (self.n_stable > self.n),
             "Fix the size first: adding rows until the bound is met voids it.",
         ]
+        if self.metric != "error":
+            sentences.insert(3, "This allows for the claim on the error, which takes half of δ.")
         return "\n".join(textwrap.fill(sentence, 88) for sentence in sentences)
 
 
-def plan(error: float, target: float, *, delta: float = 0.05, power: float = 0.8) -> Plan:
-    """Find how many held-out rows it takes to certify an error of at most `target`.
+def plan(
+    error: float | None = None,
+    target: float | None = None,
+    *,
+    recall: float | None = None,
+    precision: float | None = None,
+    prevalence: float | None = None,
+    flagged: float | None = None,
+    delta: float = 0.05,
+    power: float = 0.8,
+) -> Plan:
+    """Find how many held-out rows it takes to certify an error, a recall or a precision.
 
     Parameters
     ----------
-    error : float
-        The true error that you expect of the model.
+    error, recall, precision : float
+        The true figure that you expect of the model. Give one of the three.
     target : float
-        The bound that you need. It must be above `error`.
+        The bound that you need. It must be above `error`, or below `recall` or `precision`.
+    prevalence, flagged : float, optional
+        The share of rows that are positive, for a recall; or that the model flags, for a precision.
     delta : float, default=0.05
-        The certificate's δ. If it will choose among M models, pass δ/M.
+        The certificate's δ. If it will choose among M models, pass δ/M. A recall or a
+        precision is given half of it, as in a certificate with no other claim but the error.
     power : float, default=0.8
         The wanted chance that the certificate meets the target.
 
@@ -87,14 +115,34 @@ def plan(error: float, target: float, *, delta: float = 0.05, power: float = 0.8
     >>> needed = plan(0.02, 0.05)
     >>> needed.n, needed.n_stable
     (234, 286)
+    >>> plan(recall=0.9, target=0.8, prevalence=0.06).n
+    107
     """
-    error, target = check_share("error", error, ends=True), check_share("target", target)
+    given = {"error": error, "recall": recall, "precision": precision}
+    named = [name for name, value in given.items() if value is not None]
+    if len(named) != 1:
+        raise InputError("Give the figure that you expect: one of error, recall and precision.")
+    (metric,) = named
+    expected, target = check_share(metric, given[metric], ends=True), check_share("target", target)
     delta, power = check_share("delta", delta), check_share("power", power)
-    if target <= error:
+    shares = {"recall": prevalence, "precision": flagged}
+    if any(share is not None for name, share in shares.items() if name != metric):
+        raise InputError("prevalence goes with recall only, and flagged with precision only.")
+    if target <= expected if metric == "error" else target >= expected:
+        way = "Raise the target above" if metric == "error" else "Lower the target below"
         raise InputError(
-            f"No number of rows certifies a target of {target:g} for a model whose error is "
-            f"{error:g}. Raise the target above the error, or improve the model."
+            f"No number of rows certifies a target of {target:g} for a model whose {metric} is "
+            f"{expected:g}. {way} the {metric}, or improve the model."
         )
+    if metric == "error":
+        return _plan(expected, target, delta, power, None)
+    share = None if shares[metric] is None else check_share("The share of rows", shares[metric])
+    misses = _plan(1 - expected, 1 - target, delta / 2, power, share)
+    return replace(misses, metric=metric, target=target, delta=delta)
+
+
+def _plan(error: float, target: float, delta: float, power: float, share: float | None) -> Plan:
+    """`share` of all the held-out rows are those that the claim is about."""
     enough = _enough_rows(error, target, delta, power)
     if enough * target > _MAX_ERRORS or enough > _MAX_ROWS:
         raise InputError(
@@ -117,7 +165,24 @@ def plan(error: float, target: float, *, delta: float = 0.05, power: float = 0.8
         target=target,
         delta=delta,
         power=power,
+        n_rows=None if share is None else _rows_in_all(starts, error, power, share),
     )
+
+
+def _rows_in_all(starts: Floats, error: float, power: float, share: float) -> int:
+    """The fewest rows that have the power, when it is chance how many of them are relevant."""
+
+    def has_power(n_rows: int) -> bool:
+        mean = n_rows * share
+        reach = 8 * math.sqrt(mean) + 8
+        sizes = np.arange(max(math.floor(mean - reach), 0), min(mean + reach, n_rows) + 1.0)
+        allowed = np.searchsorted(starts, sizes, "right") - 1.0
+        passes = np.where(allowed < 0, 0.0, _at_most(np.maximum(allowed, 0), sizes, error))
+        chances = np.diff(_at_most(sizes, np.full(len(sizes), float(n_rows)), share), prepend=0)
+        return bool(chances @ passes >= power)
+
+    most = math.ceil((2 * starts[-1] + 100) / share)
+    return bisect.bisect_left(range(most), True, key=has_power)
 
 
 def _enough_rows(error: float, target: float, delta: float, power: float) -> float:

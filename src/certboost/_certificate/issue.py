@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from certboost._certificate.certificate import Certificate
 from certboost._certificate.claim import Claim, Label, Requirement
-from certboost._certificate.claims import SIDES, needs_of
+from certboost._certificate.claims import needs_of
 from certboost._certificate.conditions import Conditions
 from certboost._certificate.design import Design
 from certboost._certificate.findings import Basis, tightest
@@ -66,7 +66,7 @@ def judge(terms: Terms, claims: Sequence[Claim], positive: Label | None) -> tupl
     for kind, value in terms.require:
         claim = claims[0] if kind == "error" else tightest(claims, kind, None, None, positive)
         met = claim.bound <= value if claim.side == "upper" else claim.bound >= value
-        judged.append(Requirement(kind=kind, side=SIDES[kind], value=value, met=bool(met)))
+        judged.append(Requirement(kind=kind, side=claim.side, value=value, met=bool(met)))
     return tuple(judged)
 
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from certboost._base.errors import InputError
 from certboost._certificate.certificate import Certificate
-from certboost._certificate.claims import METRICS
+from certboost._certificate.claims import metric_names
 from certboost._certify.rows import Rows
 from certboost._cli.output import print_json
 from certboost._cli.tables import Command, Labelled
@@ -25,7 +25,10 @@ from certboost._tables.table import Reading
 _OPTIONS = (
     click.option("--delta", type=float, default=0.05, show_default=True, help="1 - confidence."),
     click.option(
-        "--metrics", multiple=True, metavar="LIST", help=f"Also certify: {', '.join(METRICS)}."
+        "--metrics",
+        multiple=True,
+        metavar="LIST",
+        help=f"Also certify: {', '.join(metric_names())}.",
     ),
     click.option(
         "--pos-label", metavar="LABEL", help="The class that recall or a high score is about."

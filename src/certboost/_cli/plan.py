@@ -1,5 +1,7 @@
 """`certboost plan`: the rows needed to certify a target."""
 
+from typing import Any
+
 import click
 
 from certboost._calculators.planning import plan
@@ -8,21 +10,26 @@ from certboost._cli.output import json_option, print_json
 
 
 @click.command("plan")
-@click.option("--error", type=float, required=True, help="The true error that you expect.")
+@click.option("--error", type=float, help="The true error that you expect.")
+@click.option("--recall", type=float, help="Instead: the true recall that you expect.")
+@click.option("--precision", type=float, help="Instead: the true precision that you expect.")
 @click.option("--target", type=float, required=True, help="The bound that you need.")
+@click.option("--prevalence", type=float, help="With --recall: the share of positive rows.")
+@click.option("--flagged", type=float, help="With --precision: the share of rows flagged.")
 @delta_option
 @click.option(
     "--power", type=float, default=0.8, show_default=True, help="The wanted chance of success."
 )
 @json_option
-def command(error: float, target: float, delta: float, power: float, as_json: bool) -> None:
+def command(as_json: bool, **figures: Any) -> None:
     """Find how many held-out rows it takes to certify a target.
 
     \b
-    Example:
+    Examples:
       certboost plan --error 0.02 --target 0.05
+      certboost plan --recall 0.9 --target 0.8 --prevalence 0.06
     """
-    needed = plan(error, target, delta=delta, power=power)
+    needed = plan(**figures)
     if as_json:
         print_json(needed.to_dict())
     else:

@@ -8,7 +8,7 @@ import numpy as np
 from certboost._base.arrays import Ints
 from certboost._base.limits import MAX_CLASSES, MAX_DEPTH
 from certboost._certificate.certificate import Certificate
-from certboost._certificate.claims import SIDES, words_for
+from certboost._certificate.claims import is_known, words_for
 from certboost._certificate.design import METHODS
 from certboost._model import Model
 from certboost._model.ensemble import DTYPES, Ensemble
@@ -103,7 +103,7 @@ def _check_claims(certificate: Certificate) -> None:
     shares += [certificate.unpaid_bound or 0, certificate.baseline_error or 0]
     for claim in certificate.claims:
         require(0 <= (claim.count or 0) <= claim.n, "a claim's counts are not possible")
-        require(claim.kind in SIDES, f"it has a claim of the unknown kind {claim.kind!r}")
+        require(is_known(claim.kind), f"it has a claim of the unknown kind {claim.kind!r}")
         least = words_for(claim).least
         require(
             all(least <= figure <= claim.ceiling for figure in (claim.bound, claim.observed or 0)),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from certboost._base.errors import InputError
-from certboost._certificate.claim import Claim, Side
+from certboost._certificate.claim import Claim
 from certboost._certificate.claims.answering import Answering
 from certboost._certificate.claims.auc import Auc
 from certboost._certificate.claims.balanced_error import BalancedError
@@ -41,14 +41,22 @@ KINDS: tuple[type[Kind], ...] = (
     Slices,
     Prevalence,
 )
-SIDES: dict[str, Side] = {name: side for kind in KINDS for name, side in kind.names.items()}
-METRICS = tuple(name for kind in KINDS if kind.is_metric for name in kind.names)
+
+
+def metric_names() -> list[str]:
+    return [name for kind in KINDS if kind.is_metric for name in kind.names]
+
+
+def is_known(name: str) -> bool:
+    return any(name in kind.names for kind in KINDS)
 
 
 def kinds_of(terms: Terms) -> Sequence[Kind]:
     """The kinds that `terms` asks for. The first one's first claim bounds the error."""
-    if unknown := [name for name in terms.wanted if name not in METRICS]:
-        raise InputError(f"{unknown[0]!r} is not a metric. Choose among {', '.join(METRICS)}.")
+    if unknown := [name for name in terms.wanted if name not in metric_names()]:
+        raise InputError(
+            f"{unknown[0]!r} is not a metric. Choose among {', '.join(metric_names())}."
+        )
     kinds: Sequence[Kind] = []
     for kind in KINDS:
         kinds = kind.join(terms, kinds)
