@@ -40,6 +40,17 @@ def test_spellings_and_notation_hold_across_partitions(on):
     ]
 
 
+def test_partitions_never_read_one_column_in_two_notations(on):
+    rows = sorted_rows(["a", "b", "c"])
+    rows.assign(price=np.repeat([900, 250_000, 1_250_000], 100)).to_parquet("typed.parquet")
+    run(f"fit typed.parquet --target y -o m.json {TREES}")
+    write(rows, "rows", 3)
+    assert "--decimal" in (result := run(f"predict m.json rows {on}")).stderr
+    assert (result.exit_code, result.stdout) == (2, "")
+    scored = run(f"predict m.json rows --decimal comma --json {on}").stdout
+    assert [row["prediction"] for row in json.loads(scored)] == rows.y.tolist()
+
+
 def test_a_code_that_looks_missing_is_asked_about_and_then_known(on):
     write(sorted_rows(["AS", "NA", "EU"]), "rows", 3)
     line = f"fit rows --target y -o m.json {TREES} --no-row-sketch {on}"

@@ -28,7 +28,8 @@ class Origin:
     """Where cells came from. `lines` holds each row's number there; None means a user's frame.
 
     If the cells are a batch of a larger file, `settle` limits a column to that file's notation,
-    and `respelled` gathers each column's loose matches for one warning.
+    and `respelled` gathers each column's loose matches for one warning. `taken` holds each column
+    that was read, with its way.
     """
 
     lines: Ints | None = None
@@ -36,6 +37,7 @@ class Origin:
     table_mark: MarkFinder = _point_is_decimal
     parsed: dict[Any, Parsed] = field(default_factory=dict)
     warned: set[str] = field(default_factory=set)
+    taken: set[tuple[str, str]] = field(default_factory=set)
     settle: Callable[["Column", str], "Column"] | None = None
     respelled: dict[str, dict[Value, Value]] | None = None
 
@@ -101,6 +103,8 @@ class Column:
         if (infinite := np.isinf(values)).any():
             problem = f"is infinite. Cap it, or {self.how_to_mark_missing}."
             raise self._fault(self._first(infinite), problem)
+        if self.holds == "text" and (way := self.parsed(kind).way):
+            self.origin.taken.add((self.name, way))
         if self.parsed(kind).overruled is not None:
             self._warn_of_notation(kind)
         return values

@@ -2,6 +2,7 @@
 
 import uuid
 import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -54,6 +55,26 @@ class Part:
             raise
 
 
+@dataclass
+class _Notes:
+    """What reading some files warned of, the way taken for each column, and their labels."""
+
+    warnings: set[str] = field(default_factory=set)
+    taken: set[tuple[str, str]] = field(default_factory=set)
+    tally: LabelTally = field(default_factory=LabelTally)
+
+    def absorb(self, other: "_Notes") -> None:
+        self.warnings.update(other.warnings if len(self.warnings) < _MOST_WARNINGS else ())
+        self.tally += other.tally
+        self.taken |= other.taken
+        for name, n_ways in Counter(name for name, _ in self.taken).items():
+            if n_ways > 1:
+                raise InputError(
+                    f"The parts of column {quote(name)} would be read in different notations. Give "
+                    "its decimal mark with --decimal, or its order of dates with --dates."
+                )
+
+
 @dataclass(frozen=True, eq=False)
 class Partitions:
     """`pieces` are delayed `Part`s, and `names` say where each is from.
@@ -96,13 +117,11 @@ class Partitions:
         ]
         report_progress(task, 0, len(visits))
         futures = self.cluster.client.compute(visits, workers=list(crew) or None)
-        remarks: set[str] = set()
-        tally = LabelTally()
+        notes = _Notes()
         try:
             while futures:
-                for result, own, labels in self.cluster.gather(futures[:_AT_ONCE], crew):
-                    remarks.update(own if len(remarks) < _MOST_WARNINGS else ())
-                    tally += labels
+                for result, own in self.cluster.gather(futures[:_AT_ONCE], crew):
+                    notes.absorb(own)
                     yield result
                 del futures[:_AT_ONCE]
                 report_progress(task, len(visits) - len(futures), len(visits))
@@ -110,8 +129,8 @@ class Partitions:
             for future in futures:
                 future.release()
         if not self.lengths:  # Later passes would only say the same again.
-            check_parts(tally, self.target or "", self.notation)
-            self._warn(sorted(remarks), tally)
+            check_parts(notes.tally, self.target or "", self.notation)
+            self._warn(sorted(notes.warnings), notes.tally)
 
     def _warn(self, messages: list[str], tally: LabelTally) -> None:
         if tally.n_unlabelled:
@@ -134,8 +153,8 @@ def _visit(
     index: int,
     start: int,
     checksum: int | None,
-) -> tuple[Result, set[str], LabelTally]:
-    """The job's result, what reading a file's cells warned of, and the tally of its labels."""
+) -> tuple[Result, _Notes]:
+    """The job's result, and what came of reading the part."""
     try:
         if isinstance(part, InputError):
             raise part
@@ -149,8 +168,9 @@ def _visit(
         result = job(replace(part, index=index, start=start))
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    remarks = part.X.origin.warned if isinstance(part.X, TextTable) else set()
-    return result, remarks, part.tally
+    if not isinstance(part.X, TextTable):
+        return result, _Notes()
+    return result, _Notes(part.X.origin.warned, part.X.origin.taken, part.tally)
 
 
 def _count(part: Part) -> tuple[int, int, int]:
