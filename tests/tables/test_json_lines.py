@@ -55,8 +55,9 @@ def test_nested_and_absent_keys_become_columns(data):
         ('{"a.b": 1, "a": {"b": 2}}', "two values for 'a.b'"),
         ('{"a":' * 100_000, "Line 1 is not valid JSON"),
         (json.dumps(dict.fromkeys(range(100_001), 1)), "100,001 columns"),
+        ("".join(f'{{"k{i}": 1}}\n' for i in range(20_000)), "10,001 different keys"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_other_json_is_refused(text, message):
     with pytest.raises(InputError, match=message):

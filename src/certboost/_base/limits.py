@@ -13,6 +13,8 @@ MAX_MODEL_BYTES = 2**30
 MAX_EXPANSION, ANY_EXPANSION_BYTES = 100, 2**27
 # A sheet is loaded as a rectangle. It may span this many cells for each that holds something.
 MAX_SPAN_PER_CELL, ANY_SPAN_CELLS = 20, 4_000_000
+# So is JSON Lines, whose keys may differ from line to line.
+ANY_JSON_CELLS = 100_000_000
 
 
 def check_limit(found: int, limit: int, what: str, remedy: str) -> None:

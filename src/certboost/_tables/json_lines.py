@@ -15,6 +15,7 @@ import numpy as np
 import polars as pl
 
 from certboost._base.errors import InputError
+from certboost._base.limits import ANY_JSON_CELLS, MAX_SPAN_PER_CELL
 from certboost._schema import TextTable
 from certboost._schema.column import Origin
 from certboost._schema.spelling import listing, match, quote
@@ -68,12 +69,20 @@ def read_json_lines(text: Text, request: Request) -> Iterator[TextTable]:
 
 def _column_types(text: Text, request: Request) -> dict[str, type[pl.DataType]]:
     kinds: defaultdict[str, set[type]] = defaultdict(set)
+    n_rows = n_values = 0
     for _, _, record in _records(text, request):
+        n_rows, n_values = n_rows + 1, n_values + len(record)
         for name, value in record.items():
             kind = type(value)
             # Whole numbers that a float cannot hold are codes, which text keeps intact.
             kinds[name].add(_Long if kind is int and abs(value) > 2**53 else kind)
         check_width(len(kinds))
+        if n_rows * len(kinds) > max(ANY_JSON_CELLS, MAX_SPAN_PER_CELL * n_values):
+            raise InputError(
+                f"The first {n_rows:,} lines have {len(kinds):,} different keys, and the limit is "
+                f"{MAX_SPAN_PER_CELL} cells for each value. Remove keys such as "
+                f"{quote(next(reversed(kinds)))}, which few lines share."
+            )
     parents = {name[: dot.start()] for name in kinds for dot in re.finditer(r"\.", name)}
     types = {
         name: _column_type(found - {type(None)})
