@@ -12,11 +12,11 @@ import timeit
 from unittest.mock import patch
 
 import numpy as np
+from certboost._kernels import histograms
+from certboost._training.histograms import Histograms
 from speed import DATA_SETS, SYNTHETIC, alone, make_data, memory, start_peak, timed
 
 from certboost import BoostClassifier
-from certboost._kernels import histograms
-from certboost._training.histograms import Histograms
 
 MODES = {"exact": "auto", "255 bins": 255}
 
