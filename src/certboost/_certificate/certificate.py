@@ -56,7 +56,7 @@ class Certificate(Findings):
     requirements : tuple
         For each entry of ``require``, its `kind`, `side` and `value`, and whether it is `met`.
     passed : bool or None
-        Whether they all are, or None if there is none.
+        Whether they all are. None if there is none, or with ``anytime`` while it is undecided.
     period : object or None
         With ``time``, the claims are about rows like those from its `first` time to its `last`.
         Each of its `parts` has those two, and the `error` of its `n` rows or groups.

@@ -46,6 +46,8 @@ class Claim:
         read from one band split the band's part evenly, and hold or fail together.
     ceiling : float
         The most that the figure can be: 1, or for a cost the largest cost.
+    other_end : float or None
+        With ``anytime``, a bound from the other side, which holds together with `bound`.
 
     Examples
     --------
@@ -66,6 +68,7 @@ class Claim:
     delta: float
     slice: Label | None = None
     ceiling: float = 1.0
+    other_end: float | None = None
 
     @property
     def strength(self) -> float:
@@ -75,9 +78,14 @@ class Claim:
 
 @dataclass(frozen=True, kw_only=True)
 class Requirement:
-    """The figure `kind` must be certified to be at most or at least `value`, by its `side`."""
+    """The figure `kind` must be certified to be at most or at least `value`, by its `side`.
+
+    With ``anytime``, `met` is None while that is undecided, and `more_rows` says about how many
+    more rows would decide it, if they were like those so far.
+    """
 
     kind: str
     side: Side
     value: float
     met: bool | None
+    more_rows: int | None = None

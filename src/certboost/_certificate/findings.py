@@ -56,8 +56,9 @@ class Findings:
 
     @property
     def passed(self) -> bool | None:
-        """Whether every requirement is met, or None if there is none."""
-        return all(each.met for each in self.requirements) if self.requirements else None
+        """Whether every requirement is met. None if there is none, or if that is undecided."""
+        verdicts = {each.met for each in self.requirements}
+        return False if False in verdicts else True if verdicts == {True} else None
 
     @property
     def vacuous(self) -> bool:

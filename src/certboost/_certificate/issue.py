@@ -1,15 +1,17 @@
 """The one place where a certificate is made. Nothing changes it afterwards."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from certboost._certificate.anytime import more_rows, verdict
 from certboost._certificate.certificate import Certificate
 from certboost._certificate.claim import Claim, Label, Requirement
 from certboost._certificate.claims import needs_of
 from certboost._certificate.conditions import Conditions
 from certboost._certificate.design import Design
 from certboost._certificate.findings import Basis, tightest
-from certboost._certificate.shares import Level, Share
-from certboost._certificate.tally import Tally
+from certboost._certificate.shares import Share
+from certboost._certificate.tally import Tally, level_of
 from certboost._certificate.terms import Terms
 
 
@@ -42,13 +44,15 @@ def issue(terms: Terms, design: Design, tally: Tally, conditions: Conditions) ->
         assumptions=conditions.assumed,
         advice=conditions.advice,
         pos_label=positive,
-        requirements=judge(terms, claims, positive),
+        requirements=tuple(
+            _with_outlook(each, terms, design, tally) for each in judge(terms, claims, positive)
+        ),
         period=conditions.period,
         basis=Basis(terms=terms, design=design, thresholds=tally.thresholds),
     )
 
 
-def standing(terms: Terms, design: Design, tally: Tally) -> tuple[bool, bool, float, float]:
+def standing(terms: Terms, design: Design, tally: Tally) -> tuple[bool, int, float, float]:
     """The least wins: a candidate that meets the targets and requirements, then the lowest bound.
 
     All claims hold together for every candidate, so any rule may pick among them.
@@ -56,7 +60,7 @@ def standing(terms: Terms, design: Design, tally: Tally) -> tuple[bool, bool, fl
     claims = tally.claims(terms, design)
     first = next(claims)
     judged = judge(terms, [first, *claims], _positive(terms, tally)) if terms.require else ()
-    fails = not all(requirement.met for requirement in judged)
+    fails = max(([True, None, False].index(each.met) for each in judged), default=0)
     return tally.shortfall is not None, fails, first.bound, first.observed or 0.0
 
 
@@ -65,9 +69,18 @@ def judge(terms: Terms, claims: Sequence[Claim], positive: Label | None) -> tupl
     judged = []
     for kind, value in terms.require:
         claim = claims[0] if kind == "error" else tightest(claims, kind, None, None, positive)
-        met = claim.bound <= value if claim.side == "upper" else claim.bound >= value
-        judged.append(Requirement(kind=kind, side=claim.side, value=value, met=bool(met)))
+        met = verdict(claim, value)
+        judged.append(Requirement(kind=kind, side=claim.side, value=value, met=met))
     return tuple(judged)
+
+
+def _with_outlook(asked: Requirement, terms: Terms, design: Design, tally: Tally) -> Requirement:
+    if asked.met is not None:
+        return asked
+    level = level_of(terms, design)
+    kind = next(k for k, c in tally.counts.items() if next(k.claims(c, level)).kind == asked.kind)
+    counts = tally.counts[kind], tally.lenient[kind]
+    return replace(asked, more_rows=more_rows(asked, kind, *counts, level, tally.error.n))
 
 
 def _positive(terms: Terms, tally: Tally) -> Label | None:
@@ -76,7 +89,7 @@ def _positive(terms: Terms, tally: Tally) -> Label | None:
 
 def _unpaid(terms: Terms, design: Design, tally: Tally) -> float | None:
     """The bound on the error with no choice paid for and no other claim made."""
-    level = Level(terms.delta, rules=design.rules)
+    level = replace(level_of(terms, design), delta=terms.delta, price=0.0)
     kind, counts = next(iter(tally.counts.items()))
     if terms.prevalence:
         return next(kind.claims(counts, level)).bound

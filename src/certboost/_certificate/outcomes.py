@@ -55,6 +55,9 @@ class Outcomes:
         """Wrong however a tie is decided."""
         return self.wrong & (self.predicted >= 0)
 
+    def with_ties_right(self) -> Self:
+        return replace(self, predicted=np.where(self.predicted < 0, self.y, self.predicted))
+
     def flagged_from(self, threshold: float) -> Self:
         """The outcomes if a row is positive where its score is at least `threshold`."""
         assert self.scores is not None

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
 from certboost._base.arrays import Floats, Ints
 from certboost._certificate.claim import Claim, Side
+from certboost.bounds._anytime import anytime_lower, anytime_upper
 from certboost.bounds._binomial import binomial_lower, binomial_upper, kl_lower, kl_upper
 from certboost.bounds._mean import mean_lower, mean_upper
 
@@ -19,13 +20,15 @@ ULP = float(np.finfo(np.float64).eps)
 class Level:
     """A limit at this level fails with a chance of at most `delta` times exp(-`nats`).
 
-    `threshold_price` pays for a chosen decision threshold, which some claims do not depend on.
+    `threshold_price` pays for a chosen decision threshold, which some claims do not depend on. With
+    `anytime`, a limit is the near or the far end of an interval that holds at every sample size.
     """
 
     delta: float
     price: float = 0.0
     threshold_price: float = 0.0
     rules: int = 2
+    anytime: Literal["near", "far"] | None = None
 
     @property
     def nats(self) -> float:
@@ -58,6 +61,10 @@ class Share:
 
     def limit(self, side: Side, level: Level) -> float:
         bound = binomial_upper if side == "upper" else binomial_lower
+        if level.anytime:
+            bound = (
+                anytime_upper if (side == "upper") == (level.anytime == "near") else anytime_lower
+            )
         return float(bound(self.count, self.n, level.delta, level.nats))
 
 

@@ -3,11 +3,13 @@
 import math
 import operator
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
 from certboost._base.arrays import Floats, Ints
+from certboost._certificate.anytime import intervals
 from certboost._certificate.claim import Claim, Label
 from certboost._certificate.claims import kinds_of
 from certboost._certificate.claims.kind import Kind
@@ -23,7 +25,8 @@ class Tally:
     """Each kind's counts, and what every certificate shows of its rows.
 
     `class_shares` and `n_labelled` begin with the classes that the model lacks. With a target,
-    `threshold` was picked among `thresholds`; or none meets it, and `shortfall` says why.
+    `threshold` was picked among `thresholds`; or none meets it, and `shortfall` says why. With
+    `anytime`, `lenient` has the counts again, with every tie decided rightly.
     """
 
     counts: dict[Kind, Counts]
@@ -38,6 +41,7 @@ class Tally:
     thresholds: tuple[float, ...] = ()
     threshold: float | None = None
     shortfall: str | None = None
+    lenient: dict[Kind, Counts] = field(default_factory=dict)
 
     def __add__(self, other: "Tally") -> "Tally":
         """The tally of both parts. No group may have rows in both."""
@@ -53,21 +57,25 @@ class Tally:
             )
         }
         counts = {kind: own + other.counts[kind] for kind, own in self.counts.items()}
-        return replace(self, counts=counts, **sums)
+        lenient = {kind: own + other.lenient[kind] for kind, own in self.lenient.items()}
+        return replace(self, counts=counts, lenient=lenient, **sums)
 
     def claims(self, terms: Terms, design: Design, price: float = 0.0) -> Iterator[Claim]:
         """Every claim, worked out as it is asked for. `price` adds to that of `terms`."""
         level = level_of(terms, design, len(self.thresholds), price)
         for kind, counts in self.counts.items():
-            yield from kind.claims(counts, level)
+            if terms.anytime:
+                yield from intervals(kind, counts, self.lenient[kind], level)
+            else:
+                yield from kind.claims(counts, level)
 
 
 def level_of(terms: Terms, design: Design, n_thresholds: int = 0, price: float = 0.0) -> Level:
     """One part of δ. The parts are equal, and come from `terms` and never from the rows."""
     n_parts = sum(kind.n_parts for kind in kinds_of(terms))
-    return Level(
-        terms.delta / n_parts, terms.price + price, math.log(n_thresholds or 1), design.rules
-    )
+    anytime: Literal["near"] | None = "near" if terms.anytime else None
+    prices = terms.price + price, math.log(n_thresholds or 1)
+    return Level(terms.delta / n_parts, *prices, design.rules, anytime)
 
 
 def count(terms: Terms, design: Design, outcomes: Outcomes) -> Tally:
@@ -91,4 +99,5 @@ def count(terms: Terms, design: Design, outcomes: Outcomes) -> Tally:
         outcomes.thresholds,
         threshold,
         shortfall,
+        {kind: kind.count(outcomes.with_ties_right()) for kind in kinds if terms.anytime},
     )

@@ -40,6 +40,7 @@ class Terms:
     min_recall: float | None = None
     max_false_positive_rate: float | None = None
     min_precision: float | None = None
+    anytime: bool = False
     n_models: int = 1
     sliced: bool = False
     compared: bool = False
@@ -58,13 +59,12 @@ class Terms:
         return cls(**given | known)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.per_class, bool | np.bool_):
-            raise InputError(f"per_class must be True or False; got {self.per_class!r}.")
         checked: dict[str, Any] = {
             "delta": check_share("delta", self.delta),
             "n_models": check_whole("n_candidates", self.n_models, 1),
             "n_attempts": check_whole("n_attempts", self.n_attempts, 1),
-            "per_class": bool(self.per_class),
+            "per_class": _switch("per_class", self.per_class),
+            "anytime": _switch("anytime", self.anytime),
             "margin_thresholds": _thresholds(self.margin_thresholds),
             "metrics": _metrics(self.metrics),
             "pos_label": _label("pos_label", self.pos_label),
@@ -111,6 +111,12 @@ class Terms:
 def with_flag(option: str) -> str:
     """An option as Python and the command line spell it."""
     return f"{option} ({_FLAGS.get(option, '--' + option.replace('_', '-'))})"
+
+
+def _switch(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
 
 
 def _is_number(value: Any) -> bool:

@@ -77,8 +77,10 @@ def headline(certificate: Findings) -> str:
 
 def verdict(certificate: Findings) -> str | None:
     """Whether the requirements are met, if there are any."""
-    if certificate.passed is None:
+    if not certificate.requirements:
         return None
+    if certificate.terms.anytime and not certificate.passed:
+        return _not_yet_passed(certificate)
     shown = [each for each in certificate.requirements if certificate.passed or not each.met]
     pairs = [(claim_for(certificate, each), each) for each in shown]
     if certificate.passed:
@@ -86,6 +88,27 @@ def verdict(certificate: Findings) -> str | None:
         return _passed(met + scope(certificate), certificate.delta)
     unmet = (f"{_with_article(_noun(c))} of {required(c, each)}" for c, each in pairs)
     return _failed(" and ".join(unmet) + scope(certificate), plural=len(pairs) > 1)
+
+
+def _not_yet_passed(certificate: Findings) -> str:
+    """With `anytime`: what is shown not to be met, or else what is still open."""
+    sentences = []
+    for each in (each for each in certificate.requirements if each.met is certificate.passed):
+        claim = claim_for(certificate, each)
+        asked = f"{_with_article(_noun(claim))} of {required(claim, each)}"
+        if each.met is False:
+            level = confidence(certificate.delta)
+            sentences.append(
+                f"Failed: {asked} is not met. With {level} confidence, it is {other_end(claim)}."
+            )
+            continue
+        outlook = "These rows cannot tell how many more it will take."
+        if each.more_rows is not None:
+            outlook = (
+                f"If the rest are like these, it will take about {each.more_rows:,} more rows."
+            )
+        sentences.append(f"Not yet decided: {asked} is neither certified nor ruled out. {outlook}")
+    return " ".join(sentences)
 
 
 def bare_verdict(passed: bool, bound: float, delta: float) -> str:
@@ -163,6 +186,13 @@ def limit(claim: Claim) -> str:
     return "vacuous" if claim.bound <= words.least else f"at least {shown}"
 
 
+def other_end(claim: Claim) -> str:
+    assert claim.other_end is not None
+    if claim.side == "upper":
+        return f"at least {percent_down(claim.other_end)}"
+    return f"at most {percent_up(claim.other_end)}"
+
+
 def required(claim: Claim, requirement: Requirement) -> str:
     value = requirement.value
     shown = exact_percent(value) if words_for(claim).is_share else f"{value:.10g}"
@@ -238,6 +268,11 @@ def _price(certificate: Findings) -> list[str]:
         sentences.append(
             f"Every claim pays for a choice among {certificate.n_models:,} {kind}. "
             f"Selected: index {certificate.selected}{name}."
+        )
+    if certificate.terms.anytime:
+        sentences.append(
+            "Every bound holds at all sizes of a growing sample, so you may add rows and look "
+            f"again. The error is also {other_end(certificate.claims[0])}."
         )
     if certificate.n_attempts > 1:
         sentences.append(f"δ is divided among {certificate.n_attempts:,} planned attempts.")

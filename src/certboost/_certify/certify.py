@@ -28,6 +28,7 @@ def certify(
     prevalence: float | Sequence[float] | None = None,
     weights: Any = None,
     max_weight: float | None = None,
+    anytime: bool = False,
 ) -> Certificate:
     """Certify a fitted classifier of any library on fresh rows, or pick the best of several.
 
@@ -80,6 +81,9 @@ def certify(
         How much each row counts in the claims. It needs `max_weight`.
     max_weight : float, optional
         A cap that is fixed in advance. The claims are about weights capped at it.
+    anytime : bool, default=False
+        Make wider bounds that hold however often you add rows and call again. `Certificate.passed`
+        is then None while `require` is neither certified nor ruled out.
 
     Returns
     -------
@@ -126,6 +130,7 @@ def certify_scores(
     prevalence: float | Sequence[float] | None = None,
     weights: Any = None,
     max_weight: float | None = None,
+    anytime: bool = False,
 ) -> Certificate:
     """Certify the rule "predict `pos_label` when the score is above `cutoff`", for two classes.
 
@@ -182,6 +187,7 @@ def certify_predictions(
     prevalence: float | Sequence[float] | None = None,
     weights: Any = None,
     max_weight: float | None = None,
+    anytime: bool = False,
 ) -> Certificate:
     """Certify predicted labels, for any number of classes.
 

@@ -11,6 +11,7 @@ from certboost._certificate.terms import Terms
 from certboost._certify.candidate import Candidate, Observed
 from certboost._certify.ordering import read_order
 from certboost._certify.rows import Rows
+from certboost._certify.rules import check_classes_stay
 from certboost._certify.signs import Signs
 from certboost._model.overlap import Hashed
 
@@ -57,6 +58,7 @@ def count_part(
     for candidate in candidates:
         observed = candidate.observe(terms, design, rows)
         outcomes = observed.outcomes
+        check_classes_stay(terms, outcomes)
         if compared is not None:
             outcomes = replace(outcomes, reference_wrong=compared.outcomes.surely_wrong)
         entries.append(_enter(count(terms, design, outcomes), observed))

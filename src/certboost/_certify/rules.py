@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from certboost._base.errors import InputError, Refused, warn
+from certboost._certificate import anytime
 from certboost._certificate.claims import kinds_of
 from certboost._certificate.design import METHODS, Design
+from certboost._certificate.outcomes import Outcomes
 from certboost._certificate.terms import Terms, with_flag
 from certboost._certify.candidate import Candidate
 from certboost._certify.rows import Rows
@@ -94,6 +96,8 @@ def _check_options(terms: Terms, design: Design) -> None:
             f"No theorem covers {with_flag('weights')} together with {with_flag('groups')}, where "
             "each group counts once. Leave one out."
         )
+    if terms.anytime:
+        _check_anytime(terms, options)
     about_classes = {"per_class", "prevalence", *terms.wanted} - {"error_gap", "error_difference"}
     if design.marked and (asked := about_classes.intersection([*options, *terms.wanted])):
         raise Refused(
@@ -107,6 +111,32 @@ def _check_options(terms: Terms, design: Design) -> None:
         for other, reason in kind.refusals(design).items():
             if other in in_use:
                 raise Refused(f"{kind.title} is refused {in_use[other]}. {reason}")
+
+
+def _check_anytime(terms: Terms, options: Sequence[str]) -> None:
+    """Each look must make the same claims, each about a plain share of rows."""
+    plain = ("anytime", "metrics", "require", "per_class")
+    others = [with_flag(option) for option in options if option not in plain]
+    others += [f"the metric {name!r}" for name in terms.wanted if name not in anytime.METRICS]
+    if others:
+        raise Refused(
+            f"{with_flag('anytime')} is refused with {others[0]}: no theorem here covers that at "
+            "every look. Leave one out, and without anytime, look only once."
+        )
+
+
+def check_classes_stay(terms: Terms, outcomes: Outcomes) -> None:
+    """δ is divided among the classes, so with `anytime` no later look may find another."""
+    if (
+        terms.anytime
+        and outcomes.open_classes
+        and (terms.per_class or "balanced_error" in terms.wanted)
+    ):
+        raise Refused(
+            f"{with_flag('anytime')} is refused with a claim over all classes, unless they are "
+            "listed in advance: here they are read off the rows so far. Certify a model that has "
+            "classes_, or its scores, or ask for one class's recall and precision."
+        )
 
 
 def _check_rows(terms: Terms, design: Design, rows: Rows) -> None:

@@ -94,6 +94,11 @@ def _assumptions(terms: Terms, design: Design, n_given: int) -> Iterator[str]:
             "No claim, column, target, cost or weight was chosen after an answer, a refusal or a "
             "warning about these rows."
         )
+    if terms.anytime:
+        yield (
+            "Rows are only ever added. Every look at them is an anytime look, with the same "
+            "models, claims and δ."
+        )
     if terms.max_weight is not None:
         yield "Each weight depends on its own row alone, by a rule and a cap fixed in advance."
     if design.method == "time":

@@ -47,6 +47,7 @@ def _thresholds(context: click.Context, option: click.Parameter, text: str | Non
 @click.option("--classes", metavar="LIST", help="With a score for each class: the class of each.")
 @click.option("--against", metavar="MODEL|COL", help="Certify the difference from this reference.")
 @claim_options
+@click.option("--anytime", is_flag=True, help="Valid however often you add rows and look again.")
 @click.option("--ledger", metavar="FILE", help="Record and pay for each look at these rows.")
 @click.option(
     "--margin-thresholds",
