@@ -1,17 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CPP := $(shell find cpp -name '*.[ch]pp')
+PUBLIC := certboost certboost.bounds certboost.compat certboost.dask certboost.plots
 CORE := CMakeLists.txt cpp/compiler.cmake $(CPP)
 # The build tools live in .venv, so that a change to the C++ recompiles only what it touches.
 INSTALL := SKBUILD_BUILD_DIR=.venv/core $(BIN)/python -m pip install --quiet --no-build-isolation
 
-.PHONY: demo test lint smoke benchmarks-env
+.PHONY: demo test docs lint smoke benchmarks-env
 
 demo: .venv/base.stamp
 	$(BIN)/certboost demo
 
 test: .venv/dev.stamp
 	$(BIN)/pytest -q -n 2
+
+docs: .venv/dev.stamp
+	$(BIN)/pdoc --docformat numpy --no-show-source -o build/reference $(PUBLIC)
+	@echo "Open build/reference/certboost.html"
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

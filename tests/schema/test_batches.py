@@ -15,7 +15,6 @@ from certboost import BoostClassifier, CertboostWarning, InputError, load
 from certboost._schema import TextTable, learn_schema, take_rows
 from certboost._schema.column import Origin
 from certboost._schema.notation import Notation
-from certboost._schema.whole_file import WholeFile
 
 EPOCH = dt.date(1970, 1, 1)
 SWAP = str.maketrans(".,", ",.")
@@ -140,7 +139,7 @@ def encode_in_batches(schema, *batches):
         passes.append(1)
         return (as_file({"a": cells}) for cells in batches)
 
-    whole = WholeFile(schema, tables)
+    whole = schema.whole_file(tables)
     return [schema.encode(whole.place(table))[0, 0] for table in tables()], len(passes)
 
 

@@ -151,7 +151,8 @@ def _ignored_class(terms: Terms, tally: Tally) -> Iterator[str]:
         )
         yield (
             f"The model almost never predicts {label!r}: it does for {said:,} rows, while {n:,} "
-            f"are of that class. A low error hides that. If the class matters, {remedy}."
+            f"are of that class. A low error hides that. If the class matters, {remedy}. "
+            "A request that is changed after this answer needs new held-out rows."
         )
 
 

@@ -18,7 +18,6 @@ from certboost._schema.notation import ORDERS, Notation
 from certboost._schema.spelling import Value, match, quote
 from certboost._schema.table_digest import table_digest
 from certboost._schema.targets import check_target, read_groups, split_labels
-from certboost._schema.whole_file import WholeFile
 from certboost._tables.frames import indexes_named
 from certboost._tables.table import Reading
 
@@ -184,7 +183,7 @@ def open_rows(
         return table.without([schema.target or ""]) if not schema.named else table
 
     with open_data(data, reading, schema, indexes_named(keep)) as batches:
-        whole = WholeFile(schema, lambda: map(named, batches()))
+        whole = schema.whole_file(lambda: map(named, batches()))
         yield (whole.place(named(table, is_first=not at)) for at, table in enumerate(batches()))
     whole.warn_of_respellings()
 

@@ -1,6 +1,6 @@
 """What a model knows of its input: the features, the classes, and how to find them in new rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -86,11 +86,17 @@ class Schema:
         is_floats = type(X) is np.ndarray and X.dtype in (np.float64, np.float32)
         return is_floats and self._only_numbers and X.shape[1:] == (len(self.features),)
 
+    def whole_file(self, batches: Callable[[], Iterable[Any]]) -> WholeFile:
+        """`batches` starts a pass over one table."""
+        return WholeFile(
+            lambda: ((f.kind, column) for X in batches() for f, column in self.find_columns(X))
+        )
+
     def encode(self, X: Any) -> Matrix:
         source = open_source(X)
         if source.matrix is not None and self._only_numbers and self._is_in_order(source):
             return as_matrix(source.matrix, self.names.__getitem__)
-        columns, table = self._columns(source, X), WholeFile(self, lambda: [X])
+        columns, table = self._columns(source, X), self.whole_file(lambda: [X])
         encoded = np.empty((source.shape[0], len(self.features)))
         for j, (feature, column) in enumerate(columns):
             if feature.kind == "category":

@@ -3,26 +3,23 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
 
 from certboost._base.errors import warn
 from certboost._schema.column import Column
 from certboost._schema.spelling import Value, quote, respellings
 from certboost._schema.text_table import TextTable
 
-if TYPE_CHECKING:
-    from certboost._schema.schema import Schema
-
 
 class WholeFile:
     """Has a model read every batch of a table in the same way.
 
-    `batches` starts a pass over the table. That is done at most once, and only if some batch has a
-    cell that can be read in two ways and no cell that says which.
+    `columns` starts a pass over the table, giving each feature's kind and column in each batch.
+    That is done at most once, and only if some batch has a cell that can be read in two ways and no
+    cell that says which.
     """
 
-    def __init__(self, schema: "Schema", batches: Callable[[], Iterable[Any]]) -> None:
-        self._schema, self._batches = schema, batches
+    def __init__(self, columns: Callable[[], Iterable[tuple[str, Column]]]) -> None:
+        self._columns = columns
         self._so_far: dict[str, frozenset[str]] = {}
         self._warned: set[str] = set()
         self._respelled: dict[str, dict[Value, Value]] = {}
@@ -54,14 +51,13 @@ class WholeFile:
         shown: dict[str, frozenset[str]] = {}
         learned: dict[str, str | None] = {}
         left: set[str] = set()
-        for batch in self._batches():
-            for feature, column in self._schema.find_columns(batch):
-                if feature.kind != "category" and column.holds == "text":
-                    ways = column.parsed(feature.kind).ways
-                    before = shown.get(column.name, ways)
-                    shown[column.name] = before & ways or before
-                    learned[column.name] = way = column.notation.learned_way
-                    # A number that learned no mark was plain, so a comma is new to it too.
-                    usual = way or ("." if feature.kind == "number" else None)
-                    left |= {usual} - ways if usual else set()
+        for kind, column in self._columns():
+            if kind != "category" and column.holds == "text":
+                ways = column.parsed(kind).ways
+                before = shown.get(column.name, ways)
+                shown[column.name] = before & ways or before
+                learned[column.name] = way = column.notation.learned_way
+                # A number that learned no mark was plain, so a comma is new to it too.
+                usual = way or ("." if kind == "number" else None)
+                left |= {usual} - ways if usual else set()
         return {name: ways - (left & {learned[name]}) or ways for name, ways in shown.items()}
