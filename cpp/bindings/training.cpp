@@ -102,9 +102,10 @@ void bind_settings(nb::module_& module) {
         .value("arc_gv", Algorithm::arc_gv);
     nb::class_<Settings>(module, "Settings")
         .def(nb::init<Algorithm, bool, double, double, int, size_t, int64_t, double, double,
-                      std::vector<int8_t>>(),
+                      std::vector<int8_t>, double, double, bool, uint64_t>(),
              "algorithm"_a, "by_gini"_a, "learning_rate"_a, "largest_step"_a, "max_depth"_a,
-             "max_leaves"_a, "min_rows"_a, "min_weight_share"_a, "smoothing"_a, "directions"_a);
+             "max_leaves"_a, "min_rows"_a, "min_weight_share"_a, "smoothing"_a, "directions"_a,
+             "row_share"_a, "feature_share"_a, "draws_cuts"_a, "seed"_a);
 }
 
 nb::dict to_arrays(Forest forest) {
@@ -174,14 +175,14 @@ void bind_booster(nb::module_& module) {
         .def_static("local",
                     [](std::shared_ptr<Table> table, In<Row> class_starts, In<double> weights,
                        In<double> scores, const Settings& settings, double n_counted,
-                       double total_weight, size_t n_threads) {
+                       double total_weight, size_t n_before, size_t n_threads) {
                         auto rows = in_pool(n_threads, [&](Pool& pool) {
                             return std::make_unique<LocalRows>(
                                 table, Labels{copy_of(class_starts), copy_of(weights)}, settings,
                                 span_of(scores), n_counted, pool);
                         });
-                        return new Self(std::make_unique<Booster>(std::move(rows), settings,
-                                                                  n_counted, total_weight));
+                        return new Self(std::make_unique<Booster>(
+                            std::move(rows), settings, n_counted, total_weight, n_before));
                     })
         .def_static(
             "remote",
@@ -190,8 +191,8 @@ void bind_booster(nb::module_& module) {
                 auto rows =
                     std::make_unique<RemoteRows>(asking(std::move(ask)), bins_of(cuts, n_levels),
                                                  settings, n_classes, n_rows, n_counted);
-                return new Self(
-                    std::make_unique<Booster>(std::move(rows), settings, n_counted, total_weight));
+                return new Self(std::make_unique<Booster>(std::move(rows), settings, n_counted,
+                                                          total_weight, 0));
             })
         .def("advance", [](Self& self, uint32_t n_rounds, size_t n_threads, nb::callable report) {
             return self.use(

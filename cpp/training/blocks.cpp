@@ -1,6 +1,7 @@
 #include "training/blocks.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "base/instructions.hpp"
@@ -38,13 +39,29 @@ public:
 
     double cells_per_row() const override { return width; }
 
-    void add(std::span<const Row> rows, const Amount* amounts, Amount* plane) const override {
+    void add(std::span<const Row> rows, const Amount* amounts, LaneSet lanes,
+             Amount* plane) const override {
+        add_in<width>(rows, amounts, lanes & ((1 << width) - 1), plane + start());
+    }
+
+    void settle(Amount, Amount*) const override {}
+
+private:
+    template <size_t n_lanes>
+    void add_in(std::span<const Row> rows, const Amount* amounts, LaneSet lanes,
+                Amount* lines) const {
+        if constexpr (n_lanes > 1) {
+            if (std::popcount(lanes) < int{n_lanes})
+                return add_in<n_lanes - 1>(rows, amounts, lanes, lines);
+        }
+        std::array<size_t, n_lanes> used;
+        for (size_t at = 0; at < n_lanes; ++at, lanes &= lanes - 1)
+            used[at] = n_lanes == width ? at : std::countr_zero(lanes);
         const Cell* codes = codes_.data();
-        Amount* lines = plane + start();
         const auto add_row = [=](size_t row, Amount amount) {
-            std::array<size_t, width> own;
-            std::copy_n(codes + row * width, width, own.begin());
-            for (size_t lane = 0; lane < width; ++lane) lines[own[lane] * kLanes + lane] += amount;
+            std::array<size_t, n_lanes> own;
+            for (size_t at = 0; at < n_lanes; ++at) own[at] = codes[row * width + used[at]];
+            for (size_t at = 0; at < n_lanes; ++at) lines[own[at] * kLanes + used[at]] += amount;
         };
         size_t at = 0;
         if (codes_.size() * sizeof(Cell) > kCachedBytes) {
@@ -56,9 +73,6 @@ public:
         for (; at < rows.size(); ++at) add_row(rows[at], amounts[at]);
     }
 
-    void settle(Amount, Amount*) const override {}
-
-private:
     Buffer<Cell> codes_;
 };
 
@@ -103,7 +117,8 @@ public:
         return kCostOfAVisit + static_cast<double>(slots_.size()) / starts_.size();
     }
 
-    void add(std::span<const Row> rows, const Amount* amounts, Amount* plane) const override {
+    void add(std::span<const Row> rows, const Amount* amounts, LaneSet,
+             Amount* plane) const override {
         Amount* cells = plane + start();
         for (size_t at = 0; at < rows.size(); ++at) {
             const Amount amount = amounts[at];
@@ -140,6 +155,15 @@ private:
 };
 
 }  // namespace
+
+LaneSet Block::lanes_for(std::span<const uint8_t> marks) const {
+    LaneSet lanes = 0;
+    for (const Group& group : groups_) {
+        for (size_t lane = 0; lane < group.n_features; ++lane)
+            lanes |= marks[group.features[lane]] << lane;
+    }
+    return lanes;
+}
 
 std::unique_ptr<Block> make_dense_block(const Columns& columns, const Group& group) {
     return group.n_lines <= 256 ? make_dense<uint8_t>(columns, group)

@@ -12,6 +12,10 @@
 
 namespace certboost::training {
 
+// One bit for each lane of a group.
+using LaneSet = uint8_t;
+constexpr LaneSet kAllLanes = 0xff;
+
 class Block {
 public:
     explicit Block(std::span<const Group> groups) : groups_(groups) {}
@@ -22,8 +26,12 @@ public:
     [[nodiscard]] size_t end() const { return groups_.back().end(); }
     [[nodiscard]] virtual double cells_per_row() const = 0;
 
-    // Adds `amounts[i]` to the slots of `rows[i]`.
-    virtual void add(std::span<const Row> rows, const Amount* amounts, Amount* plane) const = 0;
+    // The lanes in which some group has one of the marked features.
+    [[nodiscard]] LaneSet lanes_for(std::span<const uint8_t> marks) const;
+
+    // Adds `amounts[i]` to the slots of `rows[i]`, at least in these lanes.
+    virtual void add(std::span<const Row> rows, const Amount* amounts, LaneSet lanes,
+                     Amount* plane) const = 0;
 
     // Call this after adding, with the sum of all that the plane should now hold for each feature.
     virtual void settle(Amount total, Amount* plane) const = 0;

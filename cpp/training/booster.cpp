@@ -12,6 +12,9 @@ constexpr double kSmallError = 1e-5;
 constexpr double kLeastStep = 1e-10;
 constexpr double kLeastLogisticLogLoss = -200;
 
+// A random round that gains nothing is drawn again, and only this many in a row end the run.
+constexpr size_t kMostAttempts = 100;
+
 // β = ½ ln((1-ε)/ε), which minimises the exponential loss, and its SAMME form.
 double adaboost_step(double error, size_t n_classes) {
     return (std::log(1 - error) - std::log(error) + std::log(n_classes - 1)) / 2;
@@ -28,39 +31,41 @@ double arc_gv_step(double error, double least_margin, double largest) {
 }  // namespace
 
 Booster::Booster(std::unique_ptr<Rows> rows, Settings settings, double n_counted,
-                 double total_weight)
+                 double total_weight, size_t n_before)
     : rows_(std::move(rows)),
       settings_(std::move(settings)),
       n_counted_(n_counted),
-      total_weight_(total_weight) {
+      total_weight_(total_weight),
+      n_rounds_(n_before) {
     require(n_counted >= 1 && total_weight >= 0 && std::isfinite(n_counted + total_weight),
             "the counted rows and the weight so far must be finite, and not negative");
 }
 
 void Booster::advance(size_t n_rounds, Rounds& rounds, Pool& pool) {
     for (size_t round = 0; round < n_rounds && stop_ == Stop::none; ++round) {
-        settings_.votes() ? vote(rounds, pool) : adjust_scores(rounds, pool);
+        for (size_t attempt = 0; attempt < (settings_.is_random() ? kMostAttempts : 1); ++attempt) {
+            chance_ = Chance(settings_.seed)[n_rounds_][attempt];
+            stop_ = settings_.votes() ? vote(rounds, pool) : adjust_scores(rounds, pool);
+            if (stop_ != Stop::no_edge && stop_ != Stop::no_margin) break;
+        }
+        ++n_rounds_;
     }
 }
 
-void Booster::vote(Rounds& rounds, Pool& pool) {
+Stop Booster::vote(Rounds& rounds, Pool& pool) {
     grow(0, pool);
     const double chance = 1 - 1.0 / rows_->n_classes();
     double error = summed_error(), step, log_loss;
-    if (error < kSmallError) error = rows_->error(tree_);
+    if (error < kSmallError || settings_.row_share < 1) error = rows_->error(tree_);
     if (error == 0) {
         // The best step is infinite. This one outvotes all before it, and leaves each row a doubt
         // of half a row in n + 1.
         step = total_weight_ + std::log(2 * n_counted_ + 1) / 2;
         log_loss = rows_->log_loss() - 2 * step * chance;
-        stop_ = Stop::perfect;
     } else {
         const bool has_edge = error < chance - kLeastStep;
         step = has_edge ? step_for(error) : 0;
-        if (!(step >= kLeastStep)) {
-            stop_ = has_edge ? Stop::no_margin : Stop::no_edge;
-            return;
-        }
+        if (!(step >= kLeastStep)) return has_edge ? Stop::no_margin : Stop::no_edge;
         step *= settings_.learning_rate;
         rows_->add(tree_, step, pool);
         log_loss = rows_->log_loss();
@@ -70,9 +75,10 @@ void Booster::vote(Rounds& rounds, Pool& pool) {
     rounds.errors.push_back(error);
     rounds.log_losses.push_back(log_loss);
     total_weight_ += step;
+    return error == 0 ? Stop::perfect : Stop::none;
 }
 
-void Booster::adjust_scores(Rounds& rounds, Pool& pool) {
+Stop Booster::adjust_scores(Rounds& rounds, Pool& pool) {
     const size_t n_trees = settings_.trees_per_round(rows_->n_classes());
     double error = 0, largest = 0;
     for (size_t output = 0; output < n_trees; ++output) {
@@ -85,13 +91,13 @@ void Booster::adjust_scores(Rounds& rounds, Pool& pool) {
     }
     if (largest < kLeastStep) {
         rounds.forest.drop_last(n_trees);
-        stop_ = Stop::no_edge;
-        return;
+        return Stop::no_edge;
     }
     rounds.errors.push_back(error);
     rounds.log_losses.push_back(rows_->log_loss());
-    if (settings_.is_logistic() && rounds.log_losses.back() < kLeastLogisticLogLoss)
-        stop_ = Stop::no_loss;
+    const bool is_spent =
+        settings_.is_logistic() && rounds.log_losses.back() < kLeastLogisticLogLoss;
+    return is_spent ? Stop::no_loss : Stop::none;
 }
 
 double Booster::step_for(double error) const {
@@ -108,7 +114,7 @@ double Booster::summed_error() const {
 
 void Booster::grow(size_t output, Pool& pool) {
     pool.poll();
-    tree_.restart(rows_->n_rows());
+    tree_.restart(rows_->n_rows(), chance_[output]);
     rows_->open(tree_, output, pool);
     std::vector<NodeId> splittable;
     note_splittable({&kRoot, 1}, splittable, pool);

@@ -16,8 +16,9 @@ struct Rounds {
 class Booster {
 public:
     // Smoothing refers to `n_counted` rows: more than there are, if weights are frequencies.
-    // `total_weight` is the sum of the votes' sizes in the rounds before these.
-    Booster(std::unique_ptr<Rows> rows, Settings settings, double n_counted, double total_weight);
+    // `total_weight` is the sum of the votes' sizes in the `n_before` rounds before these.
+    Booster(std::unique_ptr<Rows> rows, Settings settings, double n_counted, double total_weight,
+            size_t n_before);
 
     // Appends up to `n_rounds` more rounds.
     void advance(size_t n_rounds, Rounds& rounds, Pool& pool);
@@ -25,8 +26,8 @@ public:
     [[nodiscard]] Stop stop() const { return stop_; }
 
 private:
-    void vote(Rounds& rounds, Pool& pool);
-    void adjust_scores(Rounds& rounds, Pool& pool);
+    Stop vote(Rounds& rounds, Pool& pool);
+    Stop adjust_scores(Rounds& rounds, Pool& pool);
     [[nodiscard]] double step_for(double error) const;
     [[nodiscard]] double summed_error() const;
     void grow(size_t output, Pool& pool);
@@ -37,6 +38,8 @@ private:
     std::unique_ptr<Rows> rows_;
     Settings settings_;
     double n_counted_, total_weight_;
+    size_t n_rounds_;
+    Chance chance_;  // of the round that is being tried
     Tree tree_;
     Stop stop_ = Stop::none;
 };

@@ -12,7 +12,7 @@ public:
                  std::span<const double> scores, Pool& pool)
         : Weights(labels, planes),
           votes_(settings.votes()),
-          has_two_factors_(votes_ || settings.max_depth == 1),
+          has_two_factors_(settings.carries_root(labels.n_classes())),
           totals_(labels.n_classes()) {
         for (Row row = 0; row < weights_.size(); ++row) weights_[row] = labels.weight(row);
         if (!scores.empty()) start_from(scores);

@@ -25,9 +25,15 @@ void subtract(const Amount* whole, const Amount* part, Amount* rest, size_t n_sl
 
 }  // namespace
 
-Histograms::Histograms(const Table& table, const Planes& planes, Weights& weights,
-                       Partition& partition, Search* search)
-    : table_(table), planes_(planes), weights_(weights), partition_(partition), search_(search) {
+Histograms::Histograms(const Table& table, const Settings& settings, const Planes& planes,
+                       Weights& weights, Partition& partition, Search* search)
+    : table_(table),
+      settings_(settings),
+      planes_(planes),
+      weights_(weights),
+      partition_(partition),
+      search_(search),
+      is_drawn_(table.columns().size(), true) {
     take();
 }
 
@@ -37,6 +43,10 @@ void Histograms::open(Tree& tree, std::optional<std::vector<Addition>> correctio
     of_ = {&all_.front()};
     latest_.clear();
     additions_.clear();
+    if (settings_.feature_share < 1) {
+        tree[kRoot].chance[kFeatureDraw].mark(settings_.feature_share, is_drawn_);
+        if (search_) search_->keep_to(is_drawn_);
+    }
     if (corrections) {
         additions_ = std::move(*corrections);
     } else {
@@ -46,7 +56,8 @@ void Histograms::open(Tree& tree, std::optional<std::vector<Addition>> correctio
     builds_ = {{.sum = of_[kRoot],
                 .additions = {0, uint32_t(additions_.size())},
                 .is_fresh = !corrections,
-                .tasks = {0, 1}}};
+                .tasks = {0, 1},
+                .has_every_feature = settings_.carries_root(weights_.n_classes())}};
     run(tree, {{kRoot, of_[kRoot]}}, criterion, pool);
 }
 
@@ -109,7 +120,9 @@ void Histograms::release(NodeId node) {
 
 Range Histograms::plan(NodeId node) {
     const uint32_t begin = additions_.size();
-    for (const Piece& piece : partition_.pieces(node)) weights_.plan(piece, additions_);
+    for (const Piece& piece : partition_.pieces(node)) {
+        if (piece.is_drawn) weights_.plan(piece, additions_);
+    }
     return {begin, static_cast<uint32_t>(additions_.size())};
 }
 
@@ -146,13 +159,15 @@ void Histograms::run(Tree& tree, std::vector<Task> tasks, Criterion criterion, P
 }
 
 void Histograms::build(const Build& build, const Block& block) const {
+    const LaneSet lanes = build.has_every_feature ? kAllLanes : block.lanes_for(is_drawn_);
+    if (!lanes) return;
     const size_t start = block.start(), n_slots = block.end() - start;
     for (size_t plane = 0; build.is_fresh && plane < planes_.size(); ++plane) {
         std::fill_n(build.sum->plane(plane) + start, n_slots, 0);
     }
     for (size_t at = build.additions.begin; at < build.additions.end; ++at) {
         const Addition& addition = additions_[at];
-        block.add(partition_.rows(addition.range), addition.amounts,
+        block.add(partition_.rows(addition.range), addition.amounts, lanes,
                   build.sum->plane(addition.plane));
     }
     for (size_t plane = 0; plane < planes_.size(); ++plane) {

@@ -11,8 +11,8 @@ namespace certboost::training {
 class Histograms {
 public:
     // Without a `search`, histograms are only built.
-    Histograms(const Table& table, const Planes& planes, Weights& weights, Partition& partition,
-               Search* search);
+    Histograms(const Table& table, const Settings& settings, const Planes& planes, Weights& weights,
+               Partition& partition, Search* search);
 
     // The root's histogram is carried from round to round, and mended by `corrections` if any
     // exist.
@@ -35,6 +35,7 @@ private:
         const Histogram* whole = nullptr;
         Histogram* rest = nullptr;
         Range tasks{};
+        bool has_every_feature = false;
     };
 
     Histogram* take();
@@ -45,11 +46,13 @@ private:
     void build(const Build& build, const Block& block) const;
 
     const Table& table_;
+    const Settings& settings_;
     const Planes& planes_;
     Weights& weights_;
     Partition& partition_;
     Search* search_;
-    std::deque<Histogram> all_;  // the root's first
+    std::vector<uint8_t> is_drawn_;  // for each feature
+    std::deque<Histogram> all_;      // the root's first
     std::vector<Histogram*> free_, of_;
     std::vector<NodeId> latest_;
     std::vector<Addition> additions_;

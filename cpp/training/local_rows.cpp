@@ -17,8 +17,9 @@ Labels checked(Labels labels, const Table& table, const Settings& settings,
                 starts.back() == table.n_rows(),
             "the class starts must divide the table's rows");
     settings.check(labels.n_classes(), table.columns().size());
-    require(settings.max_depth == 1 || !table.columns().is_exact(),
-            "only stumps have exact splits");
+    require(!table.columns().is_exact() ||
+                (settings.max_depth == 1 && settings.row_share == 1 && !settings.draws_cuts),
+            "only the best stumps of all rows have exact splits");
     require(labels.weights.empty() || labels.weights.size() == table.n_rows(),
             "each row must have one weight");
     require(std::ranges::all_of(labels.weights,
@@ -62,7 +63,7 @@ LocalRows::LocalRows(std::shared_ptr<const Table> table, Labels labels, Settings
       partition_(table_->columns(), labels_.class_starts),
       weights_(make_weights(labels_, settings_, planes_, scores, pool)),
       search_(make_search(*table_, settings_, planes_, *weights_, n_counted)),
-      histograms_(*table_, planes_, *weights_, partition_, search_.get()) {}
+      histograms_(*table_, settings_, planes_, *weights_, partition_, search_.get()) {}
 
 size_t LocalRows::batch_size() const {
     const size_t expanded = table_->columns().is_dense() ? 0 : n_rows();
@@ -72,7 +73,7 @@ size_t LocalRows::batch_size() const {
 
 void LocalRows::open(Tree& tree, size_t output, Pool& pool) {
     weights_->focus(output, pool);
-    partition_.restart();
+    partition_.restart(settings_.row_share, tree[kRoot].chance[kRowDraw], pool);
     histograms_.open(tree, std::exchange(corrections_, std::nullopt), settings_.criterion(), pool);
 }
 

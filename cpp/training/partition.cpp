@@ -91,7 +91,8 @@ std::vector<Piece> cut_into_chunks(std::span<const Row> class_starts) {
 Partition::Partition(const Columns& columns, std::span<const Row> class_starts)
     : columns_(columns),
       index_(columns.n_rows()),
-      pieces_(cut_into_chunks(class_starts)),
+      chunks_(cut_into_chunks(class_starts)),
+      pieces_(chunks_),
       pieces_of_{{0, static_cast<uint32_t>(pieces_.size())}},
       by_chunk_(pieces_.size()) {}
 
@@ -100,12 +101,40 @@ std::span<const Piece> Partition::pieces(NodeId node) const {
 }
 
 void Partition::list_chunk(Range chunk) {
-    std::iota(index_.data() + chunk.begin, index_.data() + chunk.end, chunk.begin);
+    if (!has_drawn_) std::iota(index_.data() + chunk.begin, index_.data() + chunk.end, chunk.begin);
 }
 
-void Partition::restart() {
-    pieces_.resize(by_chunk_.size());
-    pieces_of_.resize(1);
+void Partition::restart(double share, Chance chance, Pool& pool) {
+    pieces_ = chunks_;
+    has_drawn_ = share < 1;
+    if (has_drawn_) {
+        scratches_.resize(pool.size());
+        pool.run(chunks_.size(), index_.size() / 2, [&](size_t at, size_t thread) {
+            pieces_[at].range.end -=
+                draw_rows(chunks_[at].range, share, chance, scratches_[thread]);
+        });
+        for (Piece rest : chunks_) {
+            rest.range.begin = pieces_[rest.chunk].range.end;
+            rest.is_drawn = false;
+            if (rest.range.size() > 0) pieces_.push_back(rest);
+        }
+    }
+    pieces_of_.assign(1, {0, static_cast<uint32_t>(pieces_.size())});
+}
+
+// Lists the drawn rows, of which there is at least one, and then the others. Counts the others.
+uint32_t Partition::draw_rows(Range chunk, double share, Chance chance, Scratch& scratch) {
+    const std::span<uint8_t> is_left_out(scratch.sides.data(), chunk.size());
+    const uint32_t n_left_out = dispatch([&, most = static_cast<uint32_t>(share * 0x1p32)](auto) {
+        uint8_t *marks = is_left_out.data(), are_all = true;
+        const Chance own = chance;
+        for (size_t at = 0, first = chunk.begin, n = chunk.size(); at < n; ++at)
+            are_all &= marks[at] = own.bits_of(first + at) > most;
+        if (are_all) marks[chance[chunk.begin].below(chunk.size())] = false;
+        return list_sides(is_left_out, chunk.begin, &index_[chunk.begin], scratch.right.data());
+    });
+    std::copy_n(scratch.right.data(), n_left_out, index_.data() + chunk.end - n_left_out);
+    return n_left_out;
 }
 
 void Partition::divide(Tree& tree, std::span<const NodeId> parents, Pool& pool) {
@@ -155,7 +184,7 @@ uint32_t Partition::divide_piece(const Piece& piece, const Split& split, const C
     const std::span<Row> rows(&index_[piece.range.begin], piece.range.size());
     const auto divide = [&]<class Cell>(const Buffer<Cell>& cells) {
         return with_rule<Cell>(split, [&](auto goes_right) {
-            if (piece.node != kRoot)
+            if (piece.node != kRoot || has_drawn_)
                 return sift(rows, cells.data(), goes_right, scratch.right.data());
             // The root's rows are consecutive, so they can be compared and listed in vectors.
             const Row first = piece.range.begin;

@@ -19,6 +19,7 @@ struct Piece {
     Range range;
     uint32_t chunk, label;
     NodeId node;
+    bool is_drawn = true;  // The other rows follow the splits, but have no say in them.
 };
 
 // The root's pieces, given where each class starts. Their ranges are also their rows.
@@ -36,8 +37,9 @@ public:
     // Lists a chunk's rows as the root has them. Dividing the root does not need that.
     void list_chunk(Range chunk);
 
-    // Starts a new tree. The index keeps the last one's rows until the root is listed or divided.
-    void restart();
+    // Starts a new tree, and draws about this share of each chunk's rows for it. If that is all,
+    // the index keeps the last tree's rows until the root is listed or divided.
+    void restart(double share, Chance chance, Pool& pool);
 
     // Sends these nodes' rows to their children, and counts them.
     void divide(Tree& tree, std::span<const NodeId> parents, Pool& pool);
@@ -51,11 +53,14 @@ private:
         Buffer<uint8_t> sides = Buffer<uint8_t>(kRowsInAChunk);
     };
 
+    uint32_t draw_rows(Range chunk, double share, Chance chance, Scratch& scratch);
     uint32_t divide_piece(const Piece& piece, const Split& split, const Codes& codes,
                           Scratch& scratch);
 
     const Columns& columns_;
     Buffer<Row> index_;
+    const std::vector<Piece> chunks_;
+    bool has_drawn_ = false;
     std::vector<Piece> pieces_;
     std::vector<Range> pieces_of_;
     std::vector<std::vector<Piece>> by_chunk_;

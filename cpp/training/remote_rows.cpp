@@ -37,6 +37,7 @@ RemoteRows::RemoteRows(Ask ask, std::vector<Bins> bins, Settings settings, size_
       slots_(arrange_all(bins_)),
       search_(settings_, planes_, bins_, slots_, n_counted, std::nullopt) {
     settings_.check(n_classes, bins_.size());
+    require(!settings_.is_random(), "a cluster draws nothing at random");
     for (const Bins& own : bins_) n_sent_slots_ += own.n_slots();
 }
 

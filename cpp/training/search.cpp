@@ -20,6 +20,21 @@ bool list_sides(Split& split, const Course& course, bool has_missing) {
     return swapped;
 }
 
+// One of the cuts between the lowest and the highest bin, or level, that have rows in the node.
+Code draw_cut(const NodeSums& node, const Course& course, Chance chance) {
+    if (!course.levels.empty()) return 1 + chance.below(course.levels.size() - 1);
+    const auto is_empty = [&](size_t code) {
+        Amount any = 0;
+        for (size_t plane = 0; plane < node.planes.n_classes; ++plane)
+            any |= node.histogram.plane(plane)[course.place[code]];
+        return !any;
+    };
+    size_t lowest = 1, highest = course.place.n_slots - 1;
+    while (lowest < highest && is_empty(lowest)) ++lowest;
+    while (lowest < highest && is_empty(highest)) --highest;
+    return lowest + chance.below(highest - lowest);
+}
+
 }  // namespace
 
 Search::Search(const Settings& settings, const Planes& planes, std::span<const Bins> bins,
@@ -30,6 +45,7 @@ Search::Search(const Settings& settings, const Planes& planes, std::span<const B
       slots_(slots),
       n_counted_(n_counted),
       inside_(inside),
+      is_drawn_(bins.size(), true),
       group_of_(bins.size()),
       first_tiles_{0} {
     for (const Group& group : slots.groups()) {
@@ -73,9 +89,12 @@ void Search::rank(size_t task, std::span<const Group> groups, size_t thread) {
                                 peaks_of(task, group_of_[features[0]]));
         }
         for (size_t lane = 0; lane < features.size(); ++lane) {
-            rankings_[task].features[features[lane]] =
-                is_scanned(features[lane]) ? Best{scores[lane]}
-                                           : examine(task, features[lane], 0, thread);
+            Best& best = rankings_[task].features[features[lane]] = {};
+            if (is_scanned(features[lane])) {
+                best.score = scores[lane];
+            } else if (is_drawn_[features[lane]]) {
+                best = examine(task, features[lane], 0, thread);
+            }
         }
     }
 }
@@ -100,7 +119,8 @@ NodeSums Search::sums_of(size_t task) const {
 
 bool Search::is_scanned(uint32_t feature) const {
     const bool is_free = settings_.directions.empty() || settings_.directions[feature] == 0;
-    return is_free && !bins_[feature].n_levels && slots_.places()[feature].stride == kLanes;
+    return is_drawn_[feature] && !settings_.draws_cuts && is_free && !bins_[feature].n_levels &&
+           slots_.places()[feature].stride == kLanes;
 }
 
 std::span<Lanes> Search::peaks_of(size_t task, size_t group) {
@@ -115,6 +135,10 @@ Course Search::course_of(size_t task, uint32_t feature, size_t thread) {
     if (bins_[feature].n_levels) {
         const double response = (*tree_)[tasks_[task].node].leaf.response;
         course.levels = sorters_[thread].sort(sums_of(task), course.place, response);
+    }
+    if (settings_.draws_cuts) {
+        const Chance chance = (*tree_)[tasks_[task].node].chance[kCutDraw][feature];
+        course.first = course.last = draw_cut(sums_of(task), course, chance);
     }
     if (inside_ && !inside_->table.columns()[feature].inner.empty()) {
         course.column = &inside_->table.columns()[feature];
@@ -197,7 +221,7 @@ void Search::choose(size_t task, size_t thread) {
         features, [&](const Best& own) { return own.score >= best * (1 - kTie); });
     const uint32_t feature = lowest - features.begin();
     Course course = course_of(task, feature, thread);
-    course.first = lowest->first;
+    if (course.levels.empty()) course.first = lowest->first;
     const double floor = smaller(best * (1 - kTie), lowest->score * (1 - kRounding));
     with_scorer(node, criterion_, [&](const auto& scorer) {
         const auto take = [&](const Cut& cut, const auto& left, double) {

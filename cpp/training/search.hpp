@@ -30,6 +30,9 @@ public:
     Search(const Settings& settings, const Planes& planes, std::span<const Bins> bins,
            const Slots& slots, double n_counted, std::optional<Inside> inside);
 
+    // From now on, only the marked features are split on.
+    void keep_to(std::span<const uint8_t> marks) { is_drawn_.assign(marks.begin(), marks.end()); }
+
     // The tasks' totals must be known by now, and their slots by the time that they are ranked.
     void begin(Tree& tree, std::vector<Task> tasks, const Units& units, Criterion criterion,
                const Pool& pool);
@@ -72,6 +75,7 @@ private:
     const Slots& slots_;
     double n_counted_;
     std::optional<Inside> inside_;
+    std::vector<uint8_t> is_drawn_;
     std::vector<uint32_t> group_of_;
     std::vector<size_t> first_tiles_;
 

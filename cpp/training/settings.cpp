@@ -27,6 +27,8 @@ void Settings::check(size_t n_classes, size_t n_features) const {
     require(min_weight_share >= 0 && min_weight_share <= 1, "a share must lie from 0 to 1");
     require(smoothing >= (algorithm == Algorithm::real ? 1e-6 : 0) && smoothing <= 1e12,
             "smoothing must be finite, and keep a pure leaf finite");
+    require(row_share > 0 && row_share <= 1 && feature_share > 0 && feature_share <= 1,
+            "the shares that are drawn must be above 0, and at most 1");
     require(directions.empty() || directions.size() == n_features,
             "each feature must have one direction");
     const bool is_free = std::ranges::all_of(directions, [](int8_t way) { return way == 0; });

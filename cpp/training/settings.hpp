@@ -31,14 +31,26 @@ struct Settings {
     size_t max_leaves = 0;  // 0 for any number
     int64_t min_rows = 1;
     double min_weight_share = 0;
-    double smoothing = 0;            // in rows
-    std::vector<int8_t> directions;  // of each feature's monotone constraint, or empty
+    double smoothing = 0;                     // in rows
+    std::vector<int8_t> directions;           // of each feature's monotone constraint, or empty
+    double row_share = 1, feature_share = 1;  // that are drawn for each tree
+    bool draws_cuts = false;                  // one for each feature in each node
+    uint64_t seed = 0;
+
+    [[nodiscard]] bool is_random() const {
+        return row_share < 1 || feature_share < 1 || draws_cuts;
+    }
 
     // Whether trees cast ±1 votes. Otherwise their leaves carry their own size.
     [[nodiscard]] bool votes() const {
         return algorithm == Algorithm::discrete || algorithm == Algorithm::arc_gv;
     }
     [[nodiscard]] bool is_logistic() const { return algorithm == Algorithm::logit; }
+
+    // Whether the root's histogram is corrected from round to round, and not built afresh.
+    [[nodiscard]] bool carries_root(size_t n_classes) const {
+        return row_share == 1 && (votes() || (max_depth == 1 && n_classes == 2 && !is_logistic()));
+    }
     [[nodiscard]] Criterion criterion() const;
     [[nodiscard]] size_t trees_per_round(size_t n_classes) const {
         return votes() || n_classes == 2 ? 1 : n_classes;

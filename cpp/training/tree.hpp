@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "training/types.hpp"
+#include "training/chance.hpp"
 
 namespace certboost::training {
 
@@ -41,6 +41,7 @@ struct Split {
 
 struct Node {
     Leaf leaf;
+    Chance chance;
     int depth = 0;
     size_t n_rows = 0;
     std::optional<Split> split;  // the best that was found
@@ -51,9 +52,10 @@ struct Node {
 
 class Tree {
 public:
-    void restart(size_t n_rows) {
+    void restart(size_t n_rows, Chance chance = Chance()) {
         nodes_.assign(1, Node{});
         nodes_[kRoot].n_rows = n_rows;
+        nodes_[kRoot].chance = chance;
     }
 
     // Takes a node's split, and returns its left child.
@@ -63,6 +65,7 @@ public:
         for (NodeId side : {0, 1}) {
             nodes_[left + side].leaf = nodes_[parent].split->children[side];
             nodes_[left + side].depth = nodes_[parent].depth + 1;
+            nodes_[left + side].chance = nodes_[parent].chance[side];
         }
         return left;
     }

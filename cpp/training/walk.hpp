@@ -18,7 +18,8 @@ struct Course {
     std::span<const Lanes> peaks{};  // of the feature's group
     const Column* column = nullptr;  // to cut inside bins
     const Weights* weights = nullptr;
-    Code first = 1;  // Cuts in earlier bins are of no interest.
+    Code first = 1;          // Cuts in earlier bins are of no interest.
+    Code last = kMostSlots;  // Nor are those in later ones.
 };
 
 // Calls `found(cut, left_sums, score)` for each allowed cut whose score reaches `floor`. That
@@ -43,7 +44,8 @@ public:
             has_missing_ |= node_.histogram.plane(plane)[course_.place[kMissing]] > 0;
         }
         Sums left = scorer_.nothing();
-        const size_t n_slots = course_.place.n_slots, lane = course_.place.start % kLanes;
+        const size_t n_slots = std::min<size_t>(course_.place.n_slots, course_.last + 1),
+                     lane = course_.place.start % kLanes;
         size_t summed = 1;
         for (size_t tile = 0; tile < count_tiles(n_slots) && floor_ < kInfinity; ++tile) {
             if (!course_.peaks.empty() && course_.peaks[tile][lane] < floor_ * (1 - kRounding))
@@ -62,7 +64,8 @@ private:
         Sums left = scorer_.nothing();
         for (Code n_left = 1; n_left < course_.levels.size(); ++n_left) {
             scorer_.add_slot(left, course_.place[course_.levels[n_left - 1]]);
-            consider({n_left, false, {}}, left);
+            if (n_left >= course_.first && n_left <= course_.last)
+                consider({n_left, false, {}}, left);
         }
     }
 

@@ -57,6 +57,7 @@ public:
     void plan(const Piece& piece, std::vector<Addition>& additions);
     void fill(Addition& addition, std::span<const Row> rows);
 
+    [[nodiscard]] size_t n_classes() const { return labels_.n_classes(); }
     [[nodiscard]] const Units& units() const { return units_; }
     [[nodiscard]] double log_unit() const { return log_unit_; }
 

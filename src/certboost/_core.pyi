@@ -115,6 +115,10 @@ class Settings:
         min_weight_share: float,
         smoothing: float,
         directions: Sequence[int],
+        row_share: float,
+        feature_share: float,
+        draws_cuts: bool,
+        seed: int,
     ) -> None: ...
 
 class Stop(Enum):
@@ -139,6 +143,7 @@ class Booster:
         settings: Settings,
         n_counted: float,
         total_weight: float,
+        n_before: int,
         n_threads: int,
         /,
     ) -> Booster: ...

@@ -108,6 +108,8 @@ UNREADABLE = da.map_blocks(lambda: 1 / 0, chunks=((4,), (2,)), meta=np.empty((0,
     ("settings", "X", "message"),
     [
         ({"n_iter_no_change": 5}, UNREADABLE, "n_iter_no_change is not supported on a cluster"),
+        ({"subsample": 0.5}, UNREADABLE, "subsample=0.5 is not supported on a cluster"),
+        ({"splitter": "random"}, UNREADABLE, "splitter='random' is not supported on a cluster"),
         ({"algorithm": "lp"}, UNREADABLE, "'lp' is not supported on a cluster"),
         ({"warm_start": True}, UNREADABLE, "warm_start is not supported.*checkpoint"),
         ({"algorithm": "best"}, UNREADABLE, "algorithm is 'best'"),

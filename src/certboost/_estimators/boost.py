@@ -51,8 +51,14 @@ class BoostClassifier(BoostedModel):
         None is 1 for ``"real"``, and 0 for the others.
     criterion : {"loss", "gini"}
         ``"loss"`` takes the split that lowers the algorithm's own loss most.
+    splitter : {"best", "random"}
+        ``"random"`` draws one cut for each feature in each node, and takes the best of those.
+    subsample : float
+        Each row's chance to be drawn for a tree.
+    max_features : float
+        The share of the features that is drawn for each tree, rounded up. 1 is all of them.
     max_bins : "auto" or int
-        ``"auto"`` is exact for stumps, and 255 bins for deeper trees.
+        ``"auto"`` is exact for stumps. It is 255 bins for deeper trees, drawn rows or drawn cuts.
     categorical_features : "from_dtype", None, or a list of names, positions or booleans
         Columns to split by sets of levels. Text columns always are.
     class_weight : None, "balanced" or dict
@@ -74,7 +80,7 @@ class BoostClassifier(BoostedModel):
     n_jobs : int or None
         Threads; -1 is all cores. The model does not depend on it.
     random_state : None, int or RandomState
-        Draws the validation rows. Nothing else is random.
+        Draws the validation rows, and the rows, features and cuts of the trees if those are drawn.
     verbose : bool
         Whether to print progress to standard error.
 
@@ -102,7 +108,11 @@ class BoostClassifier(BoostedModel):
     ['yes', 'no']
     """
 
-    nu: float | None = None  # For pickles from before it existed.
+    # For pickles from before these existed.
+    nu: float | None = None
+    splitter: str = "best"
+    subsample: float = 1.0
+    max_features: float = 1.0
 
     def __init__(
         self,
@@ -117,6 +127,9 @@ class BoostClassifier(BoostedModel):
         min_weight_fraction_leaf: float = 0.0,
         smoothing: float | None = None,
         criterion: str = "loss",
+        splitter: str = "best",
+        subsample: float = 1.0,
+        max_features: float = 1.0,
         max_bins: int | str = "auto",
         categorical_features: Any = "from_dtype",
         class_weight: Any = None,
@@ -140,6 +153,9 @@ class BoostClassifier(BoostedModel):
         self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.smoothing = smoothing
         self.criterion = criterion
+        self.splitter = splitter
+        self.subsample = subsample
+        self.max_features = max_features
         self.max_bins = max_bins
         self.categorical_features = categorical_features
         self.class_weight = class_weight
@@ -200,6 +216,8 @@ class BoostClassifier(BoostedModel):
             random = check_random_state(self.random_state)
             rows, aside = set_aside(y, weights, self.validation_fraction, random)
             validation = Validation(X[aside], y[aside], None if weights is None else weights[aside])
+        if settings.is_random:
+            settings = replace(settings, seed=check_random_state(self.random_state).randint(2**31))
         with Threads(self.n_jobs) as threads:
             run = problem.binned(settings.bin_limit, threads, rows).start(settings, so_far)
             if validation:
@@ -227,6 +245,9 @@ class BoostClassifier(BoostedModel):
             criterion=self.criterion,
             max_bins=max_bins,
             n_jobs=self.n_jobs,
+            subsample=self.subsample,
+            max_features=self.max_features,
+            splitter=self.splitter,
         )
 
     def _check_warm_start(self, before: Model) -> None:

@@ -60,14 +60,12 @@ class TrainingSet:
             directions = tuple(np.array(settings.directions)[self._columns].tolist())
             settings = replace(settings, directions=directions)
         weights, n_counted = self._weigh(self._weights if weights is None else weights)
-        scores, total_weight = np.zeros(0), 0.0
+        scores, before = np.zeros(0), (0.0, 0)
         if so_far is not None:
             scores = so_far.scores(self._X)[self._source].ravel()
-            total_weight = float(so_far.round_weights.sum())
+            before = float(so_far.round_weights.sum()), so_far.n_rounds
         rows = self._table, self._class_starts, weights, scores
-        core = _core.Booster.local(
-            *rows, settings.for_core(), n_counted, total_weight, self._n_threads
-        )
+        core = _core.Booster.local(*rows, settings.for_core(), n_counted, *before, self._n_threads)
         return Booster(core, settings, n_classes, self._n_threads, self._columns)
 
     def _weigh(self, weights: Floats | None) -> tuple[Floats, float]:

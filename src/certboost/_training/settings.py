@@ -14,10 +14,10 @@ MAX_BINS = 65_000
 
 @dataclass(frozen=True)
 class Settings:
-    """`max_bins` None is exact for stumps and 255 bins for trees.
+    """`max_bins` None is exact for the best stumps of all rows, and else 255 bins.
 
     `directions` holds -1, 0 or 1 for each feature. `smoothing` is the weight, in rows, that is
-    added to each leaf's curvature; None leaves it to the rule.
+    added to each leaf's curvature; None leaves it to the rule. `seed` fixes all that is drawn.
     """
 
     algorithm: str = "discrete"
@@ -32,10 +32,17 @@ class Settings:
     smoothing: float | None = None
     n_jobs: int | None = -1
     min_weight_share: float = 0.0
+    subsample: float = 1.0
+    max_features: float = 1.0
+    splitter: str = "best"
+    seed: int = 0
 
     def __post_init__(self) -> None:
         _check_choice("algorithm", self.algorithm, tuple(RULES))
         _check_choice("criterion", self.criterion, ("loss", "gini"))
+        _check_choice("splitter", self.splitter, ("best", "random"))
+        _check_drawn_share("subsample", self.subsample)
+        _check_drawn_share("max_features", self.max_features)
         check_whole("n_estimators", self.n_rounds, 1, MAX_ROUNDS)
         check_whole("max_depth", self.max_depth, 1, MAX_DEPTH)
         check_whole("min_samples_leaf", self.min_rows, 1, 2**31)
@@ -89,7 +96,12 @@ class Settings:
     @property
     def bin_limit(self) -> int | None:
         """The most bins for a column, or None for exact splits."""
-        return self.max_bins or (None if self.depth == 1 else 255)
+        is_exact = self.depth == 1 and self.subsample == 1 and self.splitter == "best"
+        return self.max_bins or (None if is_exact else 255)
+
+    @property
+    def is_random(self) -> bool:
+        return self.subsample < 1 or self.max_features < 1 or self.splitter == "random"
 
     def for_core(self) -> _core.Settings:
         return _core.Settings(
@@ -103,6 +115,10 @@ class Settings:
             min_weight_share=float(self.min_weight_share),
             smoothing=float(self.rule.smoothing if self.smoothing is None else self.smoothing),
             directions=[int(direction) for direction in self.directions or ()],
+            row_share=float(self.subsample),
+            feature_share=float(self.max_features),
+            draws_cuts=self.splitter == "random",
+            seed=int(self.seed),
         )
 
     def check_problem(self, n_classes: int) -> None:
@@ -122,6 +138,11 @@ def check_whole(name: str, value: Any, least: int, most: int) -> None:
     is_whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not is_whole or not least <= value <= most:
         raise InputError(f"{name} is {value!r}. Use a whole number from {least} to {most:,}.")
+
+
+def _check_drawn_share(name: str, share: Any) -> None:
+    if isinstance(share, bool) or not isinstance(share, Real) or not 0 < float(share) <= 1:
+        raise InputError(f"{name} is {share!r}. Use a share above 0 and at most 1, such as 0.5.")
 
 
 def _check_choice(name: str, value: Any, choices: tuple[str, ...]) -> None:

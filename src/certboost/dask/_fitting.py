@@ -31,8 +31,9 @@ _UNSUPPORTED = {
     "min_band_size": "Train the scorecard on one machine, or lower max_bins.",
     "warm_start": "Use checkpoint=, which goes on from the rounds so far.",
 }
+_NOT_DRAWN = {"subsample": 1, "max_features": 1, "splitter": "best"}
 # A checkpoint may be continued to more rounds, and nothing in training is random.
-_FREE = ("min_band_size", "n_estimators", "nu", "random_state")
+_FREE = ("min_band_size", "n_estimators", "nu", "random_state", *_NOT_DRAWN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,12 @@ class Job:
             if getattr(self.learner, name):
                 raise InputError(f"{name} is not supported on a cluster. {remedy}")
         self._settings()
+        for name, plain in _NOT_DRAWN.items():
+            if (value := getattr(self.learner, name)) != plain:
+                raise InputError(
+                    f"{name}={value!r} is not supported on a cluster, which draws nothing at "
+                    "random. Leave it out, or fit on one machine."
+                )
         if self.checkpoint:
             self.checkpoint.check(settings={k: v for k, v in self._recorded() if k not in _FREE})
 
