@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CPP := $(shell find cpp -name '*.[ch]pp')
-PUBLIC := certboost certboost.bounds certboost.compat certboost.dask certboost.plots
 CORE := CMakeLists.txt cpp/compiler.cmake $(CPP)
 # The build tools live in .venv, so that a change to the C++ recompiles only what it touches.
 INSTALL := SKBUILD_BUILD_DIR=.venv/core $(BIN)/python -m pip install --quiet --no-build-isolation
@@ -15,7 +14,7 @@ test: .venv/dev.stamp
 	$(BIN)/pytest -q -n 2
 
 docs: .venv/dev.stamp
-	$(BIN)/pdoc --docformat numpy --no-show-source -o build/reference $(PUBLIC)
+	$(BIN)/python docs/reference.py build/reference
 	@echo "Open build/reference/certboost.html"
 
 lint: .venv/dev.stamp

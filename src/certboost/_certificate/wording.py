@@ -148,8 +148,8 @@ def claim_table(certificate: Findings) -> list[tuple[str, ...]]:
     if [claim.kind for claim in claims] == ["error"]:
         return []
     if not certificate.requirements:
-        rows = [(subject(c), limit(c), seen(c, certificate), f"{c.delta:.3g}") for c in claims]
-        return [("Claim", "Bound", "Observed", "Part of δ"), *rows]
+        rows = [(subject(c), seen(c, certificate), limit(c), f"{c.delta:.3g}") for c in claims]
+        return [("Claim", "Observed", "Bound", "Part of δ"), *rows]
     asked = {id(claim_for(certificate, each)): each for each in certificate.requirements}
     table: list[tuple[str, ...]] = [("Claim", "Observed", "Bound", "Required", "Verdict")]
     for claim in claims:
