@@ -10,6 +10,7 @@ PRINTS = {
     "explain_and_export.py": ["SQLite agrees on 569 of 569 rows"],
     "replace_adaboost.py": ["agree on 3000 of 3000 new rows", "With 95% confidence"],
     "train_and_certify.py": ["With 95% confidence", "Verified model.json"],
+    "watch_over_time.py": ["rows like those from 2024-03", "Alarm, raised at batch 4 ('2024-07')"],
 }
 
 

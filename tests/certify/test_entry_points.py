@@ -18,7 +18,7 @@ RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame({"x": RNG.normal(size=2 * N), "site": np.arange(2 * N) // 2 % 3})
 TABLE = TABLE.assign(y=1 * (TABLE.x + RNG.normal(size=2 * N) / 2 > 0), client=np.arange(2 * N) // 2)
 TABLE = TABLE.assign(w=RNG.uniform(1, 3, 2 * N), score=1 / (1 + np.exp(-4 * TABLE.x)))
-TABLE = TABLE.assign(said=1 * (TABLE.x > 0), old=1 * (TABLE.x > 0.5))
+TABLE = TABLE.assign(said=1 * (TABLE.x > 0), old=1 * (TABLE.x > 0.5), day=TABLE.client // 4)
 OLD, FRESH = TABLE[:N], TABLE[N:]
 
 # Each option as Python takes it, and as the commands do. A reference depends on the entry point.
@@ -33,6 +33,8 @@ OPTIONS = {
     "prevalence": ({"prevalence": 0.1}, "--prevalence 0.1"),
     "costs": ({"costs": {1: 3}}, "--cost 1=3"),
     "require": ({"require": {"error": 0.9}}, "--require 0.9"),
+    "time": ({"time": FRESH.day}, "--time day"),
+    "anytime": ({"anytime": True}, "--anytime"),
     "against": ({"against": None}, "--against"),
     "min_recall": ({"min_recall": 0.5}, "--min-recall 0.5"),
     "min_precision": ({"min_precision": 0.3}, "--min-precision 0.3"),
@@ -43,16 +45,20 @@ OPTIONS = {
     },
 }
 TARGETS = {"min_recall", "min_precision", "false_alarms"}
+ONLY_IN_A_FIT = TARGETS | {"time"}
 # The pairs that no theorem covers, wherever they are asked for.
 UNCOVERED = {
     "groups": "band weights prevalence f1 auc",
     "weights": "abstain margins band against auc prevalence",
     "prevalence": "abstain margins band by against brier min_precision",
     "abstain": "min_recall min_precision false_alarms",
+    "anytime": "abstain margins band groups by weights prevalence costs against brier auc",
 }
 NOWHERE = {frozenset([one, other]) for one, many in UNCOVERED.items() for other in many.split()}
 # With no training rows, nothing can fix the cut-offs. In a fit, costs choose a threshold.
 NOT_ON_GIVEN_ROWS, NOT_IN_A_FIT = frozenset(["groups", "abstain"]), frozenset(["costs", "abstain"])
+# Predictions come with no list of classes, and a later look might find another.
+NOT_ON_PREDICTIONS = {frozenset(["anytime", name]) for name in ("per_class", "balanced_error")}
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +101,7 @@ def with_predictions(folder, names, **more):
 
 def in_a_fit(folder, names, learner=None, **more):
     options = in_python(names) | more
-    per_row = {name: options.pop(name, None) for name in ("groups", "by", "weights")}
+    per_row = {name: options.pop(name, None) for name in ("groups", "by", "weights", "time")}
     learner = learner or BoostClassifier(n_estimators=4)
     model = CertifiedClassifier(learner, holdout=0.5, random_state=0, **options)
     model.fit(FRESH[["x"]], FRESH.y, **per_row).verify(FRESH[["x"]], FRESH.y, **per_row)
@@ -116,14 +122,14 @@ def by_fit(folder, names, more=""):
     by_command(f"fit {folder}/fresh.csv --target y -o {folder}/out.json {learner} {more}", names)
 
 
-ONLY_ON_GIVEN_ROWS = {"margins", "band", "against"}
+ONLY_ON_GIVEN_ROWS = {"margins", "band", "against", "anytime"}
 LACKS = {
-    with_a_model: TARGETS,
-    with_scores: TARGETS,
-    with_predictions: TARGETS | {"abstain", "margins", "band", "brier", "auc"},
+    with_a_model: ONLY_IN_A_FIT,
+    with_scores: ONLY_IN_A_FIT,
+    with_predictions: ONLY_IN_A_FIT | {"abstain", "margins", "band", "brier", "auc"},
     in_a_fit: ONLY_ON_GIVEN_ROWS,
-    by_certify: TARGETS,
-    by_certify_scores: TARGETS,
+    by_certify: ONLY_IN_A_FIT,
+    by_certify_scores: ONLY_IN_A_FIT,
     by_fit: ONLY_ON_GIVEN_ROWS,
 }
 
@@ -146,6 +152,7 @@ def test_every_pair_of_options_is_certified_or_refused_as_the_theorems_say(entry
     expected = pairs & {
         *NOWHERE,
         NOT_IN_A_FIT if entry in (in_a_fit, by_fit) else NOT_ON_GIVEN_ROWS,
+        *(NOT_ON_PREDICTIONS if entry is with_predictions else ()),
     }
     if entry.__name__.startswith("by_"):  # The commands share the rest with Python, and are slower.
         pairs = expected | {frozenset([name]) for name in offered}
@@ -167,7 +174,7 @@ def test_what_covers_only_the_error_refuses_every_other_option(name, folder):
     if name not in ONLY_ON_GIVEN_ROWS:
         assert is_refused(in_a_fit, folder, [name], method="occam")
         assert is_refused(by_fit, folder, [name], "--method margin")
-    if name not in TARGETS:
+    if name not in ONLY_IN_A_FIT:
         for entry in by_certify, by_certify_scores:
             assert is_refused(entry, folder, [name], f"--ledger {folder}/ledger.json")
         assert not (folder / "ledger.json").exists()

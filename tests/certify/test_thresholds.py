@@ -138,3 +138,12 @@ def test_a_target_beyond_the_training_rows_is_refused_before_the_holdout_is_read
 def test_a_target_that_only_the_holdout_misses_says_that_its_rows_are_spent():
     with pytest.raises(Refused, match=r"Within reach.*another target needs new rows"):
         fit(min_precision=0.85, holdout=0.05)
+
+
+def test_the_sizes_of_held_out_groups_do_not_move_the_thresholds():
+    """A group's size can foretell its loss, so it is part of what the thresholds must not see."""
+    (X, y), groups = frauds(1500), np.arange(1500) // 3
+    model = CertifiedClassifier(LEARNERS[1], pos_label="fraud", min_recall=0.5, random_state=0)
+    tried = model.fit(X, y, groups).certificate_.basis.thresholds
+    more = np.append(np.arange(1500), np.tile(model.holdout_indices_, 3))
+    assert model.fit(X[more], y[more], groups[more]).certificate_.basis.thresholds == tried

@@ -99,7 +99,11 @@ def test_a_table_appended_to_itself_is_noted(client, loans):
     assert "repeat another" in str(model.certificate_)
 
 
-@pytest.mark.parametrize("claims", [{"per_class": True}, {"margin_thresholds": [0, 0.2]}], ids=str)
+@pytest.mark.parametrize(
+    "claims",
+    [{"per_class": True}, {"margin_thresholds": [0, 0.2]}, {"anytime": True, "require": 0.06}],
+    ids=str,
+)
 def test_counts_add_up_for_models_of_any_library(client, claims):
     X, y = make_classification(2000, 8, random_state=1)
     models = [DecisionTreeClassifier(random_state=0), LogisticRegression(), BoostClassifier()]
@@ -145,6 +149,7 @@ def test_claims_that_a_cluster_cannot_count_are_refused_before_any_work():
     for attempt, message in [
         (lambda: DaskCertifiedClassifier(method="folds").fit(X, y), "holdout method only"),
         (lambda: DaskCertifiedClassifier().fit(X, y, groups=[1]), "cannot keep groups"),
+        (lambda: DaskCertifiedClassifier().fit(X, y, time=[1]), "does not take time"),
         (lambda: DaskCertifiedClassifier(model).fit(X, y), "this is a LogisticRegression"),
         (lambda: certify(model, X, y, groups=[1]), "cannot keep groups"),
         (lambda: certify(model, X, y, rows="training"), "fitted to these rows"),

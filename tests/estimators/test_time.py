@@ -9,7 +9,7 @@ from scipy.stats import beta
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
-from certboost import CertboostWarning, InputError, Refused, load
+from certboost import CertboostWarning, InputError, Refused, certify, load
 from tests.samples import certified, run
 from tests.simulation import allowed_failures
 
@@ -121,6 +121,18 @@ def test_without_time_errors_that_change_are_warned_of(order, columns, message):
     with pytest.warns(CertboostWarning, match=f"{message}.*--time"):
         model = certified(random_state=None).fit(rows[columns], rows["y"])
     assert "--time" in model.certificate_.notes[-1]
+
+
+def test_fresh_rows_whose_errors_change_with_a_date_are_warned_of(tmp_path):
+    rows = table(0, 0.4)
+    model = Recording().fit(None, [0, 1])
+    with pytest.warns(CertboostWarning, match="changes with 'day'.*--time"):
+        certify(model, rows.select("x", "day").to_pandas(), rows["y"])
+    assert not certify(model, ROWS.select("x", "day").to_pandas(), Y).notes
+    rows.write_csv(path := tmp_path / "scores.csv")
+    command = "certify", "--scores", path, "--target", "y", "--use", "x"
+    assert "changes with 'day'" in run(*command).stderr
+    assert "'day'" not in run(*command, "--ledger", tmp_path / "ledger.json").output
 
 
 @pytest.mark.filterwarnings("ignore:The rows are sorted")

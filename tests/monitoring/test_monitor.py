@@ -80,7 +80,9 @@ def test_the_alarm_stays_raised_and_batches_still_count():
         assert monitor.alarm
     assert monitor.evidence < 1
     assert (monitor.to_dict()["alarm_batch"], monitor.to_dict()["n"]) == (1, 1500)
-    assert repr(monitor).startswith("Alarm, raised at batch 1: the error went above 10.0%.")
+    assert repr(monitor).startswith(
+        "Alarm, raised at batch 1: the error went above the limit of 10"
+    )
 
 
 def test_overwhelming_evidence_is_still_a_number():

@@ -14,6 +14,7 @@ from certboost._certify.rows import Rows
 from certboost._certify.rules import check_classes_stay
 from certboost._certify.signs import Signs
 from certboost._model.overlap import Hashed
+from certboost._sampling.trends import sign_of_dates
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +62,10 @@ def count_part(
         check_classes_stay(terms, outcomes)
         if compared is not None:
             outcomes = replace(outcomes, reference_wrong=compared.outcomes.surely_wrong)
-        entries.append(_enter(count(terms, design, outcomes), observed))
+        entry = _enter(count(terms, design, outcomes), observed)
+        if design.method == "holdout" and not (design.sealed or design.in_parts):
+            entry = replace(entry, warnings=sign_of_dates(rows.dates, outcomes.wrong, rows.groups))
+        entries.append(entry)
     return Counted(tuple(entries), compared.hashed if compared else (), rows.signs(design))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from certboost._sampling.order import sign_of_sorting
 from certboost._sampling.slices import read_slices, read_weights
 from certboost._sampling.split import Split, draw_splits, number_groups
 from certboost._sampling.times import Times, read_times
+from certboost._sampling.trends import Dates, date_columns
 from certboost._schema import as_labels, count_rows, take_rows
 
 Result = TypeVar("Result")
@@ -76,6 +78,10 @@ class Rows:
         taken = {name: values[rows] for name, values in parts.items() if values is not None}
         times = self.times and self.times.take(rows)
         return replace(self, X=take_rows(self.X, rows), times=times, **taken)
+
+    @cached_property
+    def dates(self) -> Dates:
+        return {} if self.X is None else dict(date_columns(self.X))
 
     def splits(self, design: Design) -> list[Split]:
         """The ways in which a design that seals rows divides these."""

@@ -135,10 +135,11 @@ class Fold(Candidate):
         terms, rows, held = self.terms, self.rows, self.split.held_out
         model, fixed, cut = self.learner.train(self.split.training), {}, None
         # The held-out rows may supply ranks and sizes only where they are independent.
+        n_units = len(held) if rows.groups is None else len(np.unique(rows.groups[held]))
         if rows.groups is not None and terms.max_answer_error is not None:
             readout = read_out(model, self._training.X, with_leads=True)
-            leads, n_groups = np.asarray(readout.leads), len(np.unique(rows.groups[held]))
-            fixed["cutoffs"] = cutoffs_from(leads, gaps_of(model, readout), n_groups)
+            leads = np.asarray(readout.leads)
+            fixed["cutoffs"] = cutoffs_from(leads, gaps_of(model, readout), n_units)
         if rows.groups is not None and rows.slices is not None:
             fixed["listed_slices"] = largest_slices(rows.slices[self.split.training])
         if self.tried is not None:
@@ -146,7 +147,7 @@ class Fold(Candidate):
         elif terms.targets:
             training = self._unbiased(model, None)
             thresholds.check_within_reach(terms, self.design, training, len(held))
-            fixed["thresholds"] = thresholds.threshold_grid(np.asarray(training.scores), len(held))
+            fixed["thresholds"] = thresholds.threshold_grid(np.asarray(training.scores), n_units)
         elif terms.costs and len(classes := tuple(model.classes_.tolist())) == 2:
             training = self._unbiased(model, _costly(terms, classes))
             by_count = not self.learner.calibrated

@@ -42,7 +42,8 @@ def headline(state: MonitorState) -> str:
     limit = percent_up(state.watch.limit)
     if (number := alarm_batch(state)) is None:
         return f"No alarm: {subject(state)} is not shown to be above {limit}."
-    return f"Alarm, raised at {_batch_name(state, number)}: {subject(state)} went above {limit}."
+    when = _batch_name(state, number)
+    return f"Alarm, raised at {when}: {subject(state)} went above the limit of {limit}."
 
 
 def facts(state: MonitorState) -> list[tuple[str, str]]:

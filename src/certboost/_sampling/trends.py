@@ -5,7 +5,7 @@ A sign only ever adds a warning, so these tests need not be exact.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.special import chdtrc, rel_entr
@@ -26,6 +26,10 @@ _MAX_COLUMNS = 200
 # Labels count as sorted if they change from row to row this much less often than shuffled ones.
 _SORTED = 0.05
 _CELLS_TRIED = 20
+_AROSE, _HOLD_OUT = "If that is when the rows arose", "hold out the latest rows with time"
+
+# Each date column's days, by its name.
+Dates: TypeAlias = dict[str, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,22 +55,35 @@ class Units:
 def sign_of_trend(X: Any, y: Ints, wrong: Bools, groups: Ints | None) -> tuple[str, ...]:
     """A warning if the errors depend on a date column or on position.
 
-    All four describe the held-out rows, in the order that they have in the table.
+    All four describe the sealed rows, in the order that they have in the table.
     """
-    units = Units.of(wrong, groups)
-    losses, dates = units.losses, {name: days[units.rows] for name, days in _date_columns(X)}
-    level = FALSE_ALARM / (len(dates) + 1)
-    for name, days in dates.items():
-        known = ~np.isnan(days)
-        if span := _find_change([(losses[known], days[known])], level):
-            found = f"changes with {quote(name)}, {span}"
-            return _sign(found, "If that is when the rows arose", f"--time {quote(name)}")
+    units, dates = Units.of(wrong, groups), dict(date_columns(X))
+    losses, level = units.losses, FALSE_ALARM / (len(dates) + 1)
+    for name, found in _changes_by_date(dates, units, level):
+        return _sign(found, _AROSE, f"{_HOLD_OUT} (--time {quote(name)})")
     strata = y[units.rows] if _is_sorted(y) else np.zeros(len(losses), np.intp)
     members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
     if span := _find_change([(losses[m], units.rows[m]) for m in members], level):
         found = f"changes along the table{' within a class' * (len(members) > 1)}, {span}"
-        return _sign(found, "If the rows are in order of time", "--time")
+        return _sign(found, "If the rows are in order of time", f"{_HOLD_OUT} (--time)")
     return ()
+
+
+def sign_of_dates(dates: Dates, wrong: Bools, groups: Ints | None) -> tuple[str, ...]:
+    """The same for rows that the user brings, which may well have been sorted by their results."""
+    if dates:
+        for _, found in _changes_by_date(dates, Units.of(wrong, groups), FALSE_ALARM / len(dates)):
+            remedy = "certify on the latest rows, as a fit does with time (--time), and monitor"
+            return _sign(found, _AROSE, f"{remedy} the model")
+    return ()
+
+
+def _changes_by_date(dates: Dates, units: Units, level: float) -> Iterator[tuple[str, str]]:
+    for name, column in dates.items():
+        days = column[units.rows]
+        known = ~np.isnan(days)
+        if span := _find_change([(units.losses[known], days[known])], level):
+            yield name, f"changes with {quote(name)}, {span}"
 
 
 def cut_blocks(keys: Any, n_blocks: int) -> Ints:
@@ -111,7 +128,7 @@ def _is_sorted(y: Ints) -> bool:
     return bool(np.count_nonzero(np.diff(y)) <= max(len(shares) - 1, _SORTED * if_shuffled))
 
 
-def _date_columns(X: Any) -> Iterator[tuple[str, Floats]]:
+def date_columns(X: Any) -> Iterator[tuple[str, Floats]]:
     source = open_rows(X)
     if source is None or source.matrix is not None or source.names is None:
         return
@@ -133,9 +150,8 @@ def _holds_dates(column: Column) -> bool:
     return bool(np.count_nonzero(~np.isnan(days)) > stray.sum())
 
 
-def _sign(found: str, condition: str, flag: str) -> tuple[str, ...]:
+def _sign(found: str, condition: str, remedy: str) -> tuple[str, ...]:
     return (
         f"The held-out error {found}, which chance does not explain. {condition}, the bound is "
-        "for rows mixed like this table's, and later ones may fare far worse: hold out the latest "
-        f"rows with time ({flag}).",
+        f"for rows mixed like this table's, and later ones may fare far worse: {remedy}.",
     )

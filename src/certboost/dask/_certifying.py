@@ -12,7 +12,7 @@ from certboost.dask._predicting import for_workers
 from certboost.dask._source import OnCluster
 
 _OTHER_OPTIONS = {"groups", "max_answer_error", "metrics", "pos_label", "require", "by", "against"}
-_OTHER_OPTIONS |= {"costs", "prevalence", "weights", "max_weight"}
+_OTHER_OPTIONS |= {"costs", "prevalence", "weights", "max_weight", "anytime"}
 
 
 def certify(

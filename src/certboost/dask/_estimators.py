@@ -190,9 +190,19 @@ class DaskCertifiedClassifier(_OnCluster, CertifiedClassifier):
         super().__init__(estimator, **parameters)
         self.client, self.checkpoint = client, checkpoint
 
-    def fit(self, X: Any, y: Any, groups: Any = None, **per_row: Any) -> Self:
-        """Seal, train and certify. `y` is partitioned as `X` is."""
-        terms, design = self._begin({"groups": groups, **per_row}, in_parts=True)
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        by: Any = None,
+        weights: Any = None,
+        time: Any = None,
+    ) -> Self:
+        """Seal, train and certify. `y` is partitioned as `X` is. The other options are refused."""
+        per_row = {"groups": groups, "by": by, "weights": weights, "time": time}
+        terms, design = self._begin(per_row, in_parts=True)
         learner = BoostClassifier() if self.estimator is None else self.estimator
         if not isinstance(learner, BoostClassifier):
             raise Refused(

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from certboost._certificate.claim import Claim, Label, Side
+from certboost._certificate.claims.cost import Cost
 from certboost._certificate.claims.kind import Kind, Need, Refusals
 from certboost._certificate.design import Design
 from certboost._certificate.outcomes import Outcomes
@@ -80,6 +81,9 @@ class Prevalence(Kind):
                 delta=level.delta / len(listed),
                 ceiling=ceiling,
             )
+
+    def notes(self, counts: Counts) -> Sequence[str]:
+        return Cost(self.costs).notes(counts) if self.costs else ()
 
     def assumptions(self, counts: Counts, design: Design) -> Sequence[str]:
         span = " to ".join(f"{100 * end:.10g}%" for end in self.ends)
