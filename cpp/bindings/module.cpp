@@ -4,6 +4,7 @@
 #include "base/instructions.hpp"
 
 namespace certboost {
+void bind_cart(nanobind::module_& module);
 void bind_prediction(nanobind::module_& module);
 void bind_training(nanobind::module_& module);
 }  // namespace certboost
@@ -20,6 +21,7 @@ NB_MODULE(_core, module) {
     module.def("best_instruction_set", best_instruction_set);
     module.def("use_instruction_set", use_instruction_set);
 
+    bind_cart(module);
     bind_prediction(module);
     bind_training(module);
 }

@@ -17,6 +17,46 @@ def best_instruction_set() -> InstructionSet: ...
 def use_instruction_set(instructions: InstructionSet, /) -> None:
     """For tests. Every set gives the same bits, and the best is in use from the start."""
 
+# scikit-learn's trees, for the drop-in
+
+class CartOptions:
+    def __init__(
+        self,
+        by_entropy: bool,
+        max_depth: int,
+        max_leaves: int,
+        min_rows_in_leaf: int,
+        min_rows_to_split: int,
+        min_weight_share: float,
+        min_gain: float,
+    ) -> None: ...
+
+class CartTable:
+    """Sorted float32 columns: an array of shape (n_columns, n_rows), or a CSC matrix's arrays.
+
+    The rows must be in order of class.
+    """
+
+    @overload
+    def __init__(
+        self, columns: NDArray[Any], y: Ints, n_classes: int, n_threads: int, /
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        data: NDArray[Any],
+        indices: Ints,
+        indptr: Ints,
+        y: Ints,
+        n_classes: int,
+        n_threads: int,
+        /,
+    ) -> None: ...
+    def grow(
+        self, weights: Floats, options: CartOptions, n_threads: int, /
+    ) -> tuple[Ints, Floats, Ints, Ints, Floats, Ints]:
+        """The fields of `compat._trees.Nodes`, and then the leaf of each row."""
+
 # Prediction. Each result is added to, or written over, zeros in the C-ordered array `out`.
 
 class Rows:

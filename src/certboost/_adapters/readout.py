@@ -159,7 +159,8 @@ def _one_column(predictions: Any) -> Any:
 
 
 def _is_stale_samme_r(model: Any) -> bool:
-    return getattr(model, "algorithm", None) == "SAMME.R" and not hasattr(model, "_boost_real")
+    knows_it = hasattr(model, "_boost_real") or is_a(model, "certboost", "AdaBoostClassifier")
+    return getattr(model, "algorithm", None) == "SAMME.R" and not knows_it
 
 
 def _is_multi_label(model: Any) -> bool:

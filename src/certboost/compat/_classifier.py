@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -9,11 +10,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn import ensemble
+from sklearn.base import BaseEstimator
 from sklearn.metrics import accuracy_score
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_array, check_random_state
-from sklearn.utils._param_validation import HasMethods, Interval
+from sklearn.utils._param_validation import HasMethods, Hidden, Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import (
     _check_sample_weight,
@@ -26,36 +28,45 @@ from certboost._base.arrays import Floats, Matrix
 from certboost._base.errors import InputError
 from certboost._model.margins import predicted_classes
 from certboost.compat import _samme
-from certboost.compat._engine import Stumps, boost_stumps, is_default_stump
+from certboost.compat._cart import boost_trees
+from certboost.compat._engine import Vote, boost_stumps
+from certboost.compat._routes import is_default_stump, reason_to_be_slow, tell_slow
 
 # What a row may hold is for the voters to say.
 _ANY_ROWS: dict[str, Any] = {"accept_sparse": ["csr", "csc"], "allow_nd": True, "dtype": None}
+# How some versions of scikit-learn spell "not given", as in the result of their `get_params`.
+_UNSET = Hidden(StrOptions({"deprecated"}))
 _LARGEST_SQUARE = float(np.finfo(np.float32).max) ** 2
 
 
-class AdaBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class AdaBoostClassifier(ensemble.AdaBoostClassifier):
     """A drop-in for `sklearn.ensemble.AdaBoostClassifier`, with its interface and its numbers.
 
-    Stumps run on certboost's engine. The model differs from scikit-learn's only where splits tie.
+    Trees grow in certboost's core. The model differs from scikit-learn's only where splits tie.
 
     Parameters
     ----------
     estimator : classifier or None
         What to boost; its `fit` must take `sample_weight`. None is
-        ``DecisionTreeClassifier(max_depth=1)``. Any other runs at scikit-learn's speed.
+        ``DecisionTreeClassifier(max_depth=1)``. What the core cannot grow runs at
+        scikit-learn's speed, with a warning that says why.
     n_estimators : int
         The most rounds to run.
     learning_rate : float
         Multiplies each round's weight. Above 0.
     random_state : None, int or RandomState
-        Seeds each round's estimator. The engine's stumps do not depend on it.
+        Seeds each round's estimator. The core's trees do not depend on it.
+    algorithm : {"SAMME", "SAMME.R"}
+        ``"SAMME.R"`` adds up the estimators' log-probabilities, as in scikit-learn 1.5.
+    base_estimator : classifier or None
+        The older name of `estimator`.
 
     Attributes
     ----------
     estimator_ : classifier
         The unfitted estimator that each round starts from.
     estimators_ : list of classifiers
-        One for each round that was kept. Stumps become `DecisionTreeClassifier`s on first use.
+        One for each round that was kept. Ours become `DecisionTreeClassifier`s on first use.
     estimator_weights_, estimator_errors_ : ndarray of shape (n_estimators,)
         Each round's weight (2β for two classes) and error, padded with 0 and 1 after an early stop.
     classes_ : ndarray of shape (n_classes_,)
@@ -80,7 +91,12 @@ class AdaBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         "n_estimators": [Interval(Integral, 1, None, closed="left")],
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
         "random_state": ["random_state"],
+        "algorithm": [StrOptions({"SAMME", "SAMME.R"}), _UNSET],
+        "base_estimator": [None, HasMethods(["fit", "predict"]), _UNSET],
     }
+    estimator_params = ()
+    # scikit-learn's class opts out of metadata routing, and this one does not.
+    get_metadata_routing = BaseEstimator.get_metadata_routing
 
     def __init__(
         self,
@@ -89,69 +105,96 @@ class AdaBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         n_estimators: int = 50,
         learning_rate: float = 1.0,
         random_state: Any = None,
+        algorithm: str = "SAMME",
+        base_estimator: Any = None,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
         self.learning_rate = learning_rate
         self.random_state = random_state
+        self.algorithm = algorithm
+        self.base_estimator = base_estimator
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on an array, a sparse matrix or a frame of numbers, none of them missing."""
         self._validate_params()
         X, y = validate_data(self, X, y, **_ANY_ROWS)
         given = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
-        template = DecisionTreeClassifier(max_depth=1) if self.estimator is None else self.estimator
-        if not has_fit_parameter(template, "sample_weight"):
-            raise InputError(
-                f"{type(template).__name__} doesn't support sample_weight, and boosting works by "
-                "weighing the rows. Use an estimator whose fit takes it."
-            )
-        random = check_random_state(self.random_state)
-        plan = given / given.sum(), int(self.n_estimators), float(self.learning_rate), random
-        stumps, voters = None, []
-        if is_default_stump(template):
-            check_classification_targets(y)
-            stumps = boost_stumps(self._as_float32(X), y, *plan)
-        if stumps:
-            weights, errors = stumps.weights, stumps.errors
+        template, random = self._template(), check_random_state(self.random_state)
+        rate, is_real = float(self.learning_rate), self.algorithm == "SAMME.R"
+        plan = _samme.Plan(given / given.sum(), int(self.n_estimators), rate, is_real, random)
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        if reason := reason_to_be_slow(template, rate, len(classes)):
+            tell_slow(reason)
+            self.estimators_, weights, errors = _samme.boost_any(template, X, y, plan)
+            self._vote, self.classes_ = None, self.estimators_[0].classes_
         else:
-            rounds = list(_samme.boost(template, X, y, *plan))
-            voters = [each.voter for each in rounds]
-            weights, errors = np.reshape([(r.weight, r.error) for r in rounds], (-1, 2)).T
-        if not len(weights):
-            raise InputError(
-                "The first estimator is worse than random, or no better, so there is nothing to "
-                "boost. If the features act only together, use a deeper tree as the estimator."
-            )
-        self.__dict__.pop("estimators_", None)
-        if not stumps:
-            self.estimators_ = voters
-        self._stumps, self.estimator_ = stumps, template
-        self.classes_ = stumps.classes if stumps else voters[0].classes_
-        self.n_classes_ = len(self.classes_)
+            rows = self._as_float32(X), classes, labels
+            vote = boost_stumps(*rows, plan) if is_default_stump(template) and not is_real else None
+            vote = vote or boost_trees(template, *rows, plan)
+            self.__dict__.pop("estimators_", None)
+            self._vote, self.classes_, weights, errors = vote, classes, vote.weights, vote.errors
+        self.estimator_, self._is_real, self.n_classes_ = template, is_real, len(self.classes_)
         n_unused = self.n_estimators - len(weights)
         self.estimator_weights_ = np.append(weights, np.zeros(n_unused))
         self.estimator_errors_ = np.append(errors, np.ones(n_unused))
         return self
 
+    def _template(self) -> Any:
+        older = None if isinstance(self.base_estimator, str) else self.base_estimator
+        if self.estimator is not None and older is not None:
+            raise InputError("Both estimator and base_estimator are set. Set only estimator.")
+        template = older if self.estimator is None else self.estimator
+        if template is None:
+            return DecisionTreeClassifier(max_depth=1)
+        name = type(template).__name__
+        if self.algorithm == "SAMME.R" and not hasattr(template, "predict_proba"):
+            raise TypeError(
+                f"algorithm='SAMME.R' needs class probabilities, and this {name} has no "
+                "predict_proba method. Use another estimator, or algorithm='SAMME'."
+            )
+        if not has_fit_parameter(template, "sample_weight"):
+            raise InputError(
+                f"{name} doesn't support sample_weight, and boosting works by weighing the rows. "
+                "Use an estimator whose fit takes it."
+            )
+        return template
+
     @cached_property
     def estimators_(self) -> list[Any]:
         """The fitted estimator of each round that was kept."""
         check_is_fitted(self)
-        assert self._stumps
-        return list(self._stumps.trees)
+        assert self._vote
+        return list(self._vote.trees)
 
     @property
-    def feature_importances_(self) -> Floats:
-        """The estimators' own importances, averaged with the rounds' weights."""
-        rounds = zip(self.estimators_, self.estimator_weights_, strict=False)
-        weighed = sum(weight * voter.feature_importances_ for voter, weight in rounds)
-        return np.asarray(weighed / self.estimator_weights_.sum())
+    def base_estimator_(self) -> Any:
+        """The older name of `estimator_`."""
+        return self.estimator_
+
+    def to_sklearn(self) -> Any:
+        """A fitted copy of scikit-learn's own class, for tools that go by the exact type."""
+        check_is_fitted(self)
+        if self._is_real:
+            raise InputError(
+                "scikit-learn dropped SAMME.R in 1.6, and would score these trees by another rule. "
+                "Fit with algorithm='SAMME'."
+            )
+        plain = ensemble.AdaBoostClassifier(
+            self.estimator_,
+            n_estimators=self.n_estimators,
+            learning_rate=self.learning_rate,
+            random_state=self.random_state,
+        )
+        fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        vars(plain).update(fitted, estimators_=self.estimators_)
+        return deepcopy(plain)
 
     def decision_function(self, X: Any) -> Floats:
-        """The normalised vote: shape (n,) and within ±2 for two classes, else (n, n_classes)."""
-        if stumps := self._unedited_stumps():
-            return self._decision(*stumps.final_tally(self._engine_rows(X)))
+        """The normalised vote: shape (n,) for two classes, else (n, n_classes)."""
+        if vote := self._unedited_vote():
+            return self._decision(*vote.final_tally(self._engine_rows(X)))
         ((scores, _),) = deque(self._tally(X), maxlen=1)
         return self._decision(scores, self.estimator_weights_.sum())
 
@@ -160,12 +203,8 @@ class AdaBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         return self._labels(self.decision_function(X))
 
     def predict_proba(self, X: Any) -> Floats:
-        """scikit-learn's probabilities, which for two classes never leave [0.119, 0.881]."""
+        """scikit-learn's probabilities, which for two-class SAMME never leave [0.119, 0.881]."""
         return self._probabilities(self.decision_function(X))
-
-    def predict_log_proba(self, X: Any) -> Floats:
-        """The logarithm of `predict_proba`."""
-        return np.log(self.predict_proba(X))
 
     def staged_decision_function(self, X: Any) -> Iterator[Floats]:
         """Yield `decision_function` after each round."""
@@ -185,42 +224,37 @@ class AdaBoostClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         for labels in self.staged_predict(X):
             yield accuracy_score(y, labels, sample_weight=sample_weight)
 
-    def __len__(self) -> int:
-        return len(self.estimators_)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.estimators_[index]
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.estimators_)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Released pickles lack two parameters, and call the vote by another name."""
+        state = {"algorithm": "SAMME", "base_estimator": None, **state}
+        if "_stumps" in state:
+            state |= {"_vote": state.pop("_stumps"), "_is_real": False}
+        super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "estimator_weights_")
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def _unedited_stumps(self) -> Stumps | None:
+    def _unedited_vote(self) -> Vote | None:
         """People prune a model by editing `estimators_` and the weights. Those then decide."""
         check_is_fitted(self)
-        stumps = self._stumps
-        if not stumps or ("estimators_" in vars(self) and tuple(self.estimators_) != stumps.trees):
+        vote = self._vote
+        if not vote or ("estimators_" in vars(self) and tuple(self.estimators_) != vote.trees):
             return None
-        weights, padding = np.split(self.estimator_weights_, [len(stumps.weights)])
-        return stumps if np.array_equal(weights, stumps.weights) and not padding.any() else None
+        weights, padding = np.split(self.estimator_weights_, [len(vote.weights)])
+        return vote if np.array_equal(weights, vote.weights) and not padding.any() else None
 
     def _tally(self, X: Any) -> Iterator[tuple[Floats, float]]:
-        if stumps := self._unedited_stumps():
-            return stumps.tally(self._engine_rows(X))
+        if vote := self._unedited_vote():
+            return vote.tally(self._engine_rows(X))
         X = validate_data(self, X, reset=False, **_ANY_ROWS)
-        return _samme.tally(self.estimators_, self.estimator_weights_, self.classes_, X)
+        return _samme.tally(
+            self.estimators_, self.estimator_weights_, self.classes_, X, self._is_real
+        )
 
     def _as_float32(self, X: Any) -> Any:
         with np.errstate(over="ignore"):
             return check_array(
-                X, accept_sparse=True, dtype=np.float32, estimator=self, input_name="X"
+                X, accept_sparse=["csr", "csc"], dtype=np.float32, estimator=self, input_name="X"
             )
 
     def _engine_rows(self, X: Any) -> Matrix:

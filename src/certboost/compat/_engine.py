@@ -1,4 +1,4 @@
-"""Boost scikit-learn's default stump on our engine."""
+"""A vote that the core scores, and boosting scikit-learn's default stump on our engine."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,16 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.tree import DecisionTreeClassifier
 
 from certboost._base.arrays import Floats, Ints, Matrix
-from certboost._base.limits import MAX_CLASSES, MAX_ROUNDS
+from certboost._base.limits import MAX_ROUNDS
 from certboost._model.ensemble import Ensemble
 from certboost._training.fit import train
 from certboost._training.settings import Settings
 from certboost.compat import _float32
-from certboost.compat._samme import LEAST_SHARE, SEED_LIMIT
+from certboost.compat._samme import LEAST_SHARE, SEED_LIMIT, Plan, check_any_rounds
 from certboost.compat._trees import Trail
 
 _CLEAR_OF_FLOOR = 1e4
@@ -23,15 +21,19 @@ _STEADY_RATE, _SWINGING_ERROR = 1.5, 0.02
 
 
 @dataclass(frozen=True, eq=False)
-class Stumps:
-    """`ensemble` has scikit-learn's thresholds."""
+class Vote:
+    """The rounds that ran on the core. `ensemble` has scikit-learn's thresholds.
+
+    `trail` makes scikit-learn's trees from them, which only happens if they are asked for.
+    """
 
     ensemble: Ensemble
     weights: Floats
     errors: Floats
     seeds: Ints
     classes: Any
-    trail: Trail
+    trail: Any
+    is_real: bool = False
 
     @cached_property
     def trees(self) -> tuple[Any, ...]:
@@ -48,6 +50,8 @@ class Stumps:
     @cached_property
     def _cast(self) -> Floats:
         """The weight cast up to each round, in the exact units that scores are summed in."""
+        if self.is_real:
+            return np.cumsum(self.weights)
         return np.cumsum(np.abs(self._predictor.points[self.ensemble.tree_start[1:] - 1]))
 
     def final_tally(self, X: Matrix) -> tuple[Floats, float]:
@@ -57,29 +61,19 @@ class Stumps:
         return zip(self._predictor.staged_scores(X), self._cast, strict=True)
 
 
-def is_default_stump(template: Any) -> bool:
-    if type(template) is not DecisionTreeClassifier:
-        return False
-    stump = DecisionTreeClassifier(max_depth=1, random_state=template.random_state)
-    given = template.get_params()
-    return all(
-        type(given[name]) is type(value) and given[name] == value
-        for name, value in stump.get_params().items()
-        if name != "random_state"
-    )
+# The name in released pickles.
+Stumps = Vote
 
 
-def boost_stumps(
-    X: Any, y: Any, shares: Floats, n_rounds: int, rate: float, random: np.random.RandomState
-) -> Stumps | None:
-    """Boost on finite float32 rows. None means that only the general loop gives the same model."""
-    classes, labels = np.unique(y, return_inverse=True)
+def boost_stumps(X: Any, classes: Any, labels: Ints, plan: Plan) -> Vote | None:
+    """Boost on finite float32 rows. None means that the engine would not give the same model."""
+    shares, n_rounds, rate = plan.shares, plan.n_rounds, plan.rate
     if not (counted := shares > 0).all():
         X, labels, shares = X[np.flatnonzero(counted)], labels[counted], shares[counted]
-    if rate >= 2 or n_rounds > MAX_ROUNDS or len(classes) > MAX_CLASSES or not np.ptp(labels):
+    if n_rounds > MAX_ROUNDS or not np.ptp(labels):
         return None
     uneven = np.maximum(shares, LEAST_SHARE) if np.ptp(shares) else None
-    columns = _as_columns(X)
+    columns = _float32.as_columns(X)
     tied = _float32.tied_columns(columns)
     ensemble, history = train(
         _float32.merge_ties(columns, tied),
@@ -90,15 +84,14 @@ def boost_stumps(
         uneven,
     )
     errors = np.array(history.errors)
+    check_any_rounds(len(errors))
     if _floor_would_show(errors[errors > 0].min(initial=1), rate, len(labels)):
         return None
     thresholds = _float32.unmerge_thresholds(columns, tied, ensemble.feature, ensemble.threshold)
     ensemble = replace(ensemble, threshold=thresholds)
     weights = np.where(errors > 0, 2 * ensemble.round_weights, 1.0)
-    seeds = random.randint(SEED_LIMIT, size=len(errors))
-    return Stumps(
-        ensemble, weights, errors, seeds, classes, Trail(ensemble, columns, labels, uneven)
-    )
+    seeds = plan.random.randint(SEED_LIMIT, size=len(errors))
+    return Vote(ensemble, weights, errors, seeds, classes, Trail(ensemble, columns, labels, uneven))
 
 
 def _floor_would_show(least_error: float, rate: float, n_rows: int) -> bool:
@@ -109,12 +102,3 @@ def _floor_would_show(least_error: float, rate: float, n_rows: int) -> bool:
     """
     swings = rate > _STEADY_RATE and least_error < _SWINGING_ERROR
     return bool(swings or least_error < _CLEAR_OF_FLOOR * LEAST_SHARE * n_rows)
-
-
-def _as_columns(X: Any) -> Any:
-    if not sparse.issparse(X):
-        return np.asfortranarray(X)
-    columns = sparse.csc_array(X, copy=True)
-    columns.sum_duplicates()
-    columns.eliminate_zeros()
-    return columns

@@ -8,12 +8,22 @@ from copy import deepcopy
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from certboost._base.arrays import Bools, Floats, Ints, Matrix
 
 _WINDOW = np.float32(1e-7)
 _CELLS_AT_ONCE = 2**18
 _HASH_PRIME = 2**19 - 1
+
+
+def as_columns(X: Any) -> Any:
+    if not sparse.issparse(X):
+        return np.asfortranarray(X)
+    columns = sparse.csc_array(X, copy=True)
+    columns.sum_duplicates()
+    columns.eliminate_zeros()
+    return columns
 
 
 def tied_columns(columns: Any) -> Ints:

@@ -1,9 +1,11 @@
-"""The engine's stumps as fitted `DecisionTreeClassifier`s."""
+"""The core's trees as fitted `DecisionTreeClassifier`s."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import entr
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED, Tree
 
@@ -12,8 +14,66 @@ from certboost._model.ensemble import Ensemble
 from certboost.compat._float32 import round_down
 
 
+@dataclass(frozen=True)
+class Nodes:
+    """One tree, laid out as in an `Ensemble`. `masses` has each class's weight in each node."""
+
+    feature: Ints
+    threshold: Floats
+    left: Ints
+    n_rows: Ints
+    masses: Floats
+
+    @property
+    def chances(self) -> Floats:
+        return np.asarray(self.masses / self.masses.sum(axis=1, keepdims=True))
+
+    @property
+    def votes(self) -> Ints:
+        return np.asarray(self.chances.argmax(axis=1))
+
+    def as_tree(self, parameters: dict[str, Any], classes: Any, n_features: int) -> Any:
+        """The tree as if it had been fitted with these parameters."""
+        tree = DecisionTreeClassifier(**parameters)
+        tree.n_features_in_ = tree.max_features_ = n_features
+        tree.n_outputs_, tree.classes_, tree.n_classes_ = 1, classes, np.intp(len(classes))
+        order, depth = self._depth_first()
+        if tree.max_leaf_nodes is not None:  # Then nodes are numbered as they were grown.
+            order.sort()
+        nodes = self._records(np.argsort(order), tree.criterion)[order]
+        state = {"nodes": nodes, "values": self.chances[order, None, :]}
+        tree.tree_ = Tree(n_features, np.array([len(classes)], np.intp), 1)
+        tree.tree_.__setstate__({"max_depth": depth, "node_count": len(nodes), **state})
+        return tree
+
+    def _depth_first(self) -> tuple[list[int], int]:
+        """The nodes in that order, and the tree's depth."""
+        lefts, order, deepest, waiting = self.left.tolist(), [], 0, [(0, 0)]
+        while waiting:
+            node, depth = waiting.pop()
+            order.append(node)
+            deepest = max(deepest, depth)
+            if lefts[node] >= 0:
+                waiting += [(lefts[node] + 1, depth + 1), (lefts[node], depth + 1)]
+        return order, deepest
+
+    def _records(self, numbers: Ints, criterion: str) -> Any:
+        splits, left, chances = self.left >= 0, self.left, self.chances
+        nodes = np.zeros(len(left), NODE_DTYPE)
+        nodes["left_child"] = np.where(splits, numbers[left], TREE_LEAF)
+        nodes["right_child"] = np.where(splits, numbers[left + 1], TREE_LEAF)
+        nodes["feature"] = np.where(splits, self.feature, TREE_UNDEFINED)
+        nodes["threshold"] = np.where(splits, self.threshold, TREE_UNDEFINED)
+        terms = chances - chances**2 if criterion == "gini" else entr(chances) / np.log(2)
+        nodes["impurity"] = terms.sum(axis=1)
+        nodes["n_node_samples"] = self.n_rows
+        nodes["weighted_n_node_samples"] = self.masses.sum(axis=1)
+        nodes["missing_go_to_left"] = splits & (self.n_rows[left] > self.n_rows[left + 1])
+        return nodes
+
+
 class Trail:
-    """What a tree shows and the engine does not keep: each class's weight in each node.
+    """What a stump shows and the engine does not keep: each class's weight in each node.
 
     Finding these takes as long as training, so `fit` only notes the way that each row went, in one
     bit for each distinct split.
@@ -30,9 +90,16 @@ class Trail:
         }
 
     def trees(self, weights: Floats, classes: Any, seeds: Ints) -> Iterator[Any]:
-        rounds = zip(self._masses(weights), seeds.tolist(), strict=True)
-        for at, (masses, seed) in enumerate(rounds):
-            yield _as_tree(self._stumps, at, masses, classes, self._shape, seed)
+        stumps, (n_rows, n_features) = self._stumps, self._shape
+        for at, masses in enumerate(self._masses(weights)):
+            own = slice(*stumps.tree_start[at : at + 2])
+            feature, counts = stumps.feature[own], np.rint(stumps.cover[own] * n_rows).astype(int)
+            nodes = Nodes(
+                feature, stumps.threshold[own], np.where(feature < 0, -1, 1), counts, masses
+            )
+            yield nodes.as_tree(
+                {"max_depth": 1, "random_state": int(seeds[at])}, classes, n_features
+            )
 
     def _masses(self, weights: Floats) -> Iterator[Floats]:
         """Go through the rounds again. Each gives shape (n_nodes, n_classes), root first."""
@@ -54,32 +121,6 @@ class Trail:
             # A leaf whose classes tie up to rounding must still vote as it does in the ensemble.
             sums[voted] = sums.max(axis=1)
             yield sums if len(leaves) == 1 else np.vstack([sums.sum(axis=0), sums])
-
-
-def _as_tree(
-    stumps: Ensemble, at: int, masses: Floats, classes: Any, shape: tuple[int, int], seed: int
-) -> Any:
-    """Stump number `at`, as if it had been fitted to rows of this `shape`."""
-    own = slice(*stumps.tree_start[at : at + 2])
-    splits, totals = stumps.feature[own] >= 0, masses.sum(axis=1)
-    values = masses / totals[:, None]
-    nodes = np.zeros(len(splits), NODE_DTYPE)
-    nodes["left_child"] = np.where(splits, 1, TREE_LEAF)
-    nodes["right_child"] = np.where(splits, 2, TREE_LEAF)
-    nodes["feature"] = np.where(splits, stumps.feature[own], TREE_UNDEFINED)
-    nodes["threshold"] = np.where(splits, stumps.threshold[own], TREE_UNDEFINED)
-    nodes["impurity"] = 1 - (values**2).sum(axis=1)
-    nodes["n_node_samples"] = counts = np.rint(stumps.cover[own] * shape[0])
-    nodes["weighted_n_node_samples"] = totals
-    nodes["missing_go_to_left"][0] = splits[0] and counts[1] > counts[2]
-
-    tree = DecisionTreeClassifier(max_depth=1, random_state=seed)
-    tree.n_features_in_ = tree.max_features_ = shape[1]
-    tree.n_outputs_, tree.classes_, tree.n_classes_ = 1, classes, np.intp(len(classes))
-    tree.tree_ = Tree(shape[1], np.array([len(classes)], np.intp), 1)
-    state = {"nodes": nodes, "values": values[:, None, :]}
-    tree.tree_.__setstate__({"max_depth": int(splits[0]), "node_count": len(nodes), **state})
-    return tree
 
 
 def _above(columns: Any, feature: int, edge: np.float32) -> Bools:
