@@ -27,9 +27,6 @@ struct Side {
     }
 };
 
-// What is left of a sum, which rounding must not make negative.
-inline double remainder(double total, double part) { return total > part ? total - part : 0.0; }
-
 // The impurity after each cut, given each class's weight on its left, and in the node. It is
 // infinite if a side is too light.
 template <class Measure>

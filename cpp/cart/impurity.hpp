@@ -10,6 +10,9 @@
 
 namespace certboost::cart {
 
+// What is left of a sum, which rounding must not make negative.
+inline double remainder(double total, double part) { return std::max(total - part, 0.0); }
+
 // W - Σ v² / W
 struct Gini {
     static double term(double weight) { return weight * weight; }

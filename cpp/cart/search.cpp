@@ -26,12 +26,15 @@ void Search::start(const NodeRows& node) {
     }
 }
 
+void Search::fill(const Group& group, Source source) {
+    fill_histograms(table_, group, *node_, states_, source, histograms_);
+}
+
 void Search::scan(const Group& group) {
-    fill_histograms(group);
     with_class_count(node_->rows.size(), [&](auto n_classes) {
         Cell* cells = histograms_.data();
         for (size_t column = group.first_column; column < group.end_column; ++column) {
-            scan_column(column, cells, group.n_bins, n_classes);
+            scan_column(column, cells, group.stride(), n_classes);
             cells += table_.columns[column].bins().size();
         }
     });
@@ -39,28 +42,31 @@ void Search::scan(const Group& group) {
     settle_bins();
 }
 
-void Search::fill_histograms(const Group& group) {
-    histograms_.assign(node_->rows.size() * group.n_bins, {});
-    Cell* cells = histograms_.data();
-    for (std::span<const RowIndex> rows : node_->rows) {
-        for (RowIndex row : rows) {
-            const double weight = states_[row].weight;
-            const uint16_t* end = group.bins.data() + group.row_start[row + 1];
-            for (const uint16_t* bin = group.bins.data() + group.row_start[row]; bin < end; ++bin) {
-                Cell& cell = cells[*bin];
-                cell = {cell.weight + weight, cell.count + 1};
-            }
-        }
-        cells += group.n_bins;
+// The usual bin is always among them.
+std::span<const uint32_t> Search::occupied_bins(const Column& column, const Cell* cells,
+                                                size_t stride, auto n_classes) {
+    const size_t n_bins = column.bins().size();
+    occupied_.resize(std::max(occupied_.size(), n_bins));
+    size_t n = 0;
+    for (uint32_t bin = 0; bin < n_bins; ++bin) {
+        uint64_t count_bits = bin == column.usual();
+        for (size_t k = 0; k < n_classes; ++k)
+            count_bits |= std::bit_cast<uint64_t>(cells[k * stride + bin].count);
+        occupied_[n] = bin;
+        n += count_bits != 0;
     }
+    return {occupied_.data(), n};
 }
 
 void Search::scan_column(uint32_t index, Cell* cells, size_t stride, auto n_classes) {
     const Column& column = table_.columns[index];
     const std::span<const Bin> bins = column.bins();
+    const std::span<const uint32_t> occupied = occupied_bins(column, cells, stride, n_classes);
+    if (occupied.size() == 1 && !bins[column.usual()].is_mixed) return;
     for (size_t k = 0; k < n_classes; ++k) {
         Cell others;
-        for (const Cell& cell : std::span(cells + k * stride, bins.size())) {
+        for (uint32_t bin : occupied) {
+            const Cell& cell = cells[k * stride + bin];
             others = {others.weight + cell.weight, others.count + cell.count};
         }
         const double count = double(node_->rows[k].size()) - others.count;
@@ -69,22 +75,31 @@ void Search::scan_column(uint32_t index, Cell* cells, size_t stride, auto n_clas
         left_[k] = 0;
     }
     size_t n_left = 0;
-    for (uint32_t bin = 0; n_left < node_->n_rows; ++bin) {
+    for (uint32_t bin : occupied) {
+        if (bins[bin].is_mixed)
+            offer_bin({0, index, bin, n_left, 0}, cells + bin, stride, n_classes);
         double count = 0;
         for (size_t k = 0; k < n_classes; ++k) {
-            const Cell& cell = cells[k * stride + bin];
-            left_of_bins_[k][n_bins_] = left_[k];
-            inside_bins_[k][n_bins_] = cell.weight;
-            left_[k] += cell.weight;
-            count += cell.count;
+            left_[k] += cells[k * stride + bin].weight;
+            count += cells[k * stride + bin].count;
         }
-        // Written always and kept only if wanted, since a branch here is hard to predict.
-        bins_[n_bins_] = {0, index, bin, n_left, 0};
-        n_bins_ += bins[bin].is_mixed & (count > 1);
-        if (n_bins_ == kBatchSize) settle_bins();
         n_left += size_t(int64_t(count));
-        offer_cut(index, bins[bin].most, (count > 0) & allows(n_left), left_.data(), n_classes);
+        if (count > 0 && allows(n_left)) offer_cut(index, bins[bin].most, left_.data(), n_classes);
     }
+}
+
+// A bin of one row is written but not kept, since a branch on that is hard to predict.
+void Search::offer_bin(MixedBin bin, const Cell* cells, size_t stride, auto n_classes) {
+    const size_t at = n_bins_;
+    double count = 0;
+    for (size_t k = 0; k < n_classes; ++k) {
+        left_of_bins_[k][at] = left_[k];
+        inside_bins_[k][at] = cells[k * stride].weight;
+        count += cells[k * stride].count;
+    }
+    bins_[at] = bin;
+    n_bins_ = at + (count > 1);
+    if (n_bins_ == kBatchSize) settle_bins();
 }
 
 void Search::open_bins(Cut best_edge) {
@@ -110,17 +125,15 @@ void Search::open(const MixedBin& bin) {
         for (size_t at = 1; at < n; ++at) {
             const auto [value, row] = entries_[at - 1];
             left[states_[row].place] += states_[row].weight;
-            const bool is_allowed = are_apart(value, entries_[at].value) & allows(bin.n_left + at);
-            offer_cut(bin.column, value, is_allowed, left, n_classes);
+            if (are_apart(value, entries_[at].value) && allows(bin.n_left + at))
+                offer_cut(bin.column, value, left, n_classes);
         }
     });
 }
 
-void Search::offer_cut(uint32_t column, float most, bool is_allowed, const double* left,
-                       auto n_classes) {
+void Search::offer_cut(uint32_t column, float most, const double* left, auto n_classes) {
     for (size_t k = 0; k < n_classes; ++k) left_of_cuts_[k][n_cuts_] = left[k];
-    cuts_[n_cuts_] = {0, column, most};
-    n_cuts_ += is_allowed;
+    cuts_[n_cuts_++] = {0, column, most};
     if (n_cuts_ == kBatchSize) settle_cuts();
 }
 

@@ -5,32 +5,14 @@
 #pragma once
 
 #include "cart/batch.hpp"
-#include "cart/table.hpp"
+#include "cart/histograms.hpp"
 
 namespace certboost::cart {
-
-using NodeIndex = uint32_t;
 
 struct Limits {
     bool by_entropy;
     size_t min_rows;
     double min_weight;
-};
-
-// A node's rows, for each class that it has any of.
-struct NodeRows {
-    NodeIndex node;
-    std::vector<std::span<const RowIndex>> rows;
-    std::vector<double> weights;
-    size_t n_rows = 0;
-    double weight = 0;
-};
-
-// What a tree knows of a row. `place` is its class's, among those of the node being searched.
-struct RowState {
-    double weight;
-    NodeIndex node;
-    uint32_t place;
 };
 
 // Values up to `most` go left. Of equal impurities, the lowest column and then value is best.
@@ -41,13 +23,14 @@ struct Cut {
     auto operator<=>(const Cut&) const = default;
 };
 
-// One thread's search. Call `start`, then `scan` for each group, then `open_bins`.
+// One thread's search. Call `start`, then `fill` and `scan` for each group, then `open_bins`.
 class alignas(64) Search {
 public:
     Search(const Table& table, Limits limits, std::span<const RowState> states)
         : table_(table), limits_(limits), states_(states) {}
 
     void start(const NodeRows& node);
+    void fill(const Group& group, Source source);
     void scan(const Group& group);
     // Takes the best cut that any thread's scans found, and looks for better in the bins of its
     // own.
@@ -56,9 +39,6 @@ public:
     [[nodiscard]] Cut best() const { return best_; }
 
 private:
-    struct alignas(16) Cell {
-        double weight = 0, count = 0;
-    };
     struct MixedBin {
         double floor;
         uint32_t column, bin;
@@ -66,11 +46,12 @@ private:
         size_t first_weight;  // Where `left_weights_` has the classes' weights on its left.
     };
 
-    void fill_histograms(const Group& group);
+    std::span<const uint32_t> occupied_bins(const Column& column, const Cell* cells, size_t stride,
+                                            auto n_classes);
     void scan_column(uint32_t index, Cell* cells, size_t stride, auto n_classes);
+    void offer_bin(MixedBin bin, const Cell* cells, size_t stride, auto n_classes);
     void open(const MixedBin& bin);
-    void offer_cut(uint32_t column, float most, bool is_allowed, const double* left,
-                   auto n_classes);
+    void offer_cut(uint32_t column, float most, const double* left, auto n_classes);
     [[nodiscard]] bool allows(size_t n_left) const;
     [[nodiscard]] bool may_beat(double floor, Cut cut) const;
     void settle_cuts();
@@ -84,6 +65,7 @@ private:
 
     std::vector<Cell> histograms_;
     std::vector<double> left_;
+    std::vector<uint32_t> occupied_;
     std::vector<Entry> entries_;
 
     size_t n_cuts_ = 0, n_bins_ = 0;

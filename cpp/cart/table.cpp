@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "base/require.hpp"
 
@@ -25,15 +26,19 @@ void sort_by_value(std::vector<Entry>& entries) {
         std::ranges::stable_sort(entries, {}, &Entry::value);
         return;
     }
+    const auto key = [](const Entry& entry) {
+        constexpr uint32_t kSign = 1u << 31;
+        const auto bits = std::bit_cast<uint32_t>(entry.value);
+        return bits & kSign ? -bits : bits | kSign;
+    };
+    uint32_t varying = 0;
+    for (const Entry& entry : entries) varying |= key(entry) ^ key(entries[0]);
     std::vector<Entry> moved(entries.size());
     for (int shift = 0; shift < 32; shift += 8) {
-        const auto digit = [shift](const Entry& entry) {
-            const auto bits = std::bit_cast<int32_t>(entry.value);
-            return uint8_t((bits ^ (bits >> 31 | INT32_MIN)) >> shift);
-        };
+        if (!uint8_t(varying >> shift)) continue;
+        const auto digit = [&](const Entry& entry) { return uint8_t(key(entry) >> shift); };
         std::array<size_t, 256> places{};
         for (const Entry& entry : entries) ++places[digit(entry)];
-        if (places[digit(entries[0])] == entries.size()) continue;
         std::exclusive_scan(places.begin(), places.end(), places.begin(), size_t{0});
         for (const Entry& entry : entries) moved[places[digit(entry)]++] = entry;
         entries.swap(moved);
@@ -55,8 +60,14 @@ void list_bins(Group& group, std::span<const Column> all, size_t n_rows) {
     std::vector<size_t>& places = group.row_start;
     places.assign(n_rows + 1, 0);
     for_each_cell([&](RowIndex row, size_t) { ++places[row]; });
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    group.bins.resize(places.back());
+    constexpr size_t kStep = Group::kBinsAtOnce;
+    size_t n_cells = 0;
+    for (size_t& place : places) {
+        const size_t length = std::exchange(place, n_cells + place);
+        n_cells += (length + kStep - 1) / kStep * kStep;
+    }
+    group.bins.resize(n_cells);
+    for (size_t at = 0; at < n_cells; ++at) group.bins[at] = uint16_t(group.n_bins + at % kStep);
     for_each_cell([&](RowIndex row, size_t bin) { group.bins[--places[row]] = uint16_t(bin); });
 }
 
@@ -145,7 +156,9 @@ Table::Table(size_t n_columns, const Reader& read, std::span<const int32_t> give
             group.n_bins >= (n_cells < kFewCells * n_rows ? kMostBinsInGroup : kBinsInCache);
         if (is_full || n_cells * pool.size() > n_unusual || group.end_column == n_columns) {
             groups.push_back(group);
+            n_bins += group.n_bins;
             group.first_column = group.end_column;
+            group.first_bin = n_bins;
             group.n_bins = n_cells = 0;
         }
     }

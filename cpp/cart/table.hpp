@@ -58,11 +58,16 @@ private:
 };
 
 // Neighbouring columns whose histograms fit in the cache together. Their bins are numbered in one
-// sequence, and each row lists its bins that are not the usual ones.
+// sequence, and each row lists its bins that are not the usual ones. Spare bins at the end of the
+// sequence fill up the lists, whose lengths are then easier for the processor to predict.
 struct Group {
-    size_t first_column = 0, end_column = 0, n_bins = 0;
+    static constexpr size_t kBinsAtOnce = 4;
+
+    size_t first_column = 0, end_column = 0, first_bin = 0, n_bins = 0;
     std::vector<size_t> row_start;
     std::vector<uint16_t> bins;
+
+    [[nodiscard]] size_t stride() const { return n_bins + kBinsAtOnce; }
 };
 
 struct Table {
@@ -78,6 +83,7 @@ struct Table {
     std::vector<Column> columns;
     std::vector<Group> groups;
     size_t n_unusual = 0;
+    size_t n_bins = 0;
 };
 
 }  // namespace certboost::cart

@@ -21,7 +21,7 @@ struct Tree {
     std::vector<int32_t> feature, left, n_rows;
     std::vector<double> threshold;
     std::vector<double> class_weights;  // Shape (n_nodes, n_classes).
-    std::vector<int32_t> leaf_of_row;
+    std::vector<int64_t> leaf_of_row;
 };
 
 // Rows of weight 0 reach a leaf, but shape nothing.

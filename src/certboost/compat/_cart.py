@@ -45,17 +45,18 @@ def boost_trees(template: Any, X: Any, classes: Any, labels: Ints, plan: Plan) -
     order, places = np.argsort(labels.astype(np.uint16), kind="stable"), np.empty_like(labels)
     places[order] = np.arange(len(order))
     n_classes, n_threads = len(classes), count_threads(-1) if X.size >= _WORTH_SHARING else 1
-    table = _table(X[order], labels[order], n_classes, n_threads)
-    options, by_class = _options(template, len(labels)), _by_class(template, classes[labels], plan)
+    by_class, labels = _by_class(template, classes[labels], plan), labels[order]
+    table, options = _table(X[order], labels, n_classes, n_threads), _options(template, len(labels))
 
     def fit(shares: Floats) -> Fitted:
-        *arrays, leaves = table.grow((shares * by_class).take(order), options, n_threads)
-        nodes, reached, leads = Nodes(*arrays), leaves.take(places), None
+        weights = shares if by_class is None else shares * by_class
+        arrays = table.grow(weights.take(order), options, n_threads)
+        nodes, reached, leads = Nodes(*arrays[:-1]), arrays[-1], None
         if plan.is_real:
             logs = log_chances(nodes.chances)
             others = (logs.sum(axis=1, keepdims=True) - logs) / max(n_classes - 1, 1)
-            leads = (logs - others).take(reached * np.intp(n_classes) + labels)
-        return Fitted(nodes, n_classes, nodes.votes.take(reached) != labels, leads)
+            leads = (logs - others).take(reached * n_classes + labels).take(places)
+        return Fitted(nodes, n_classes, (nodes.votes.take(reached) != labels).take(places), leads)
 
     rounds, weights, errors = boost(fit, plan)
     ensemble = _real_ensemble(rounds) if plan.is_real else _voting_ensemble(rounds, weights)
@@ -64,11 +65,11 @@ def boost_trees(template: Any, X: Any, classes: Any, labels: Ints, plan: Plan) -
     return Vote(ensemble, weights, errors, seeds, classes, grown, plan.is_real)
 
 
-def _by_class(tree: Any, y: Any, plan: Plan) -> Any:
+def _by_class(tree: Any, y: Any, plan: Plan) -> Floats | None:
     """What the tree multiplies each row's weight by."""
     if tree.class_weight is None:
-        return 1.0
-    factors = compute_sample_weight(tree.class_weight, y)
+        return None
+    factors: Floats = compute_sample_weight(tree.class_weight, y)
     if not (np.all(factors >= 0) and 0 < factors @ plan.shares < np.inf):
         raise InputError(
             f"The tree's class_weight is {tree.class_weight!r}. Use finite weights of 0 or more, "

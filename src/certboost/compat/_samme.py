@@ -42,10 +42,12 @@ def boost(fit: Callable[[Floats], Fitted], plan: Plan) -> tuple[list[Any], Float
     same floor on the weights, and the same arithmetic in their update.
     """
     shares, counted, rounds = plan.shares, plan.shares > 0, []
+    floor = LEAST_SHARE * counted
     for done in range(1, plan.n_rounds + 1):
-        shares = np.maximum(shares, LEAST_SHARE) * counted
+        shares = np.maximum(shares, floor)
         fitted = fit(shares)
-        error, n_classes = (shares * fitted.wrong).sum() / shares.sum(), fitted.n_classes
+        wrong, n_classes = fitted.wrong.astype(np.float64), fitted.n_classes
+        error = (shares * wrong).sum() / shares.sum()
         if error == 0:
             rounds.append((fitted.voter, 1.0, 0.0))
         if error == 0 or not (plan.is_real or error < 1 - 1 / n_classes):
@@ -53,7 +55,7 @@ def boost(fit: Callable[[Floats], Fitted], plan: Plan) -> tuple[list[Any], Float
         with np.errstate(all="ignore"):
             if fitted.leads is None:
                 weight = plan.rate * (np.log((1 - error) / error) + np.log(n_classes - 1))
-                shares = np.exp(np.log(shares) + weight * fitted.wrong)
+                shares = np.exp(np.log(shares) + weight * wrong)
             else:
                 weight, exponents = 1.0, -plan.rate * ((n_classes - 1) / n_classes) * fitted.leads
                 shares = shares * np.exp(exponents * counted)
