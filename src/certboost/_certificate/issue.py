@@ -103,4 +103,4 @@ def _baseline(terms: Terms, design: Design, tally: Tally) -> float | None:
     if terms.prevalence:
         return max(min(end, 1 - end) for end in terms.prevalence)
     total = float(tally.class_shares.sum())
-    return max(1 - float(tally.class_shares[1:].max(initial=0)) / total, 0.0)
+    return max(1 - float(tally.class_shares[1:].max(initial=0)) / total, 0.0) if total else None

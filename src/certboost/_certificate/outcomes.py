@@ -43,6 +43,8 @@ class Outcomes:
     cutoffs: tuple[float, ...] = ()
     thresholds: tuple[float, ...] = ()
     listed_slices: tuple[int, ...] | None = None
+    # For a slice, the classes that occur among the labels of all the rows.
+    labelled: tuple[int, ...] | None = None
     # A bound on the error that a theorem about training rows has given.
     proved: float | None = None
 
@@ -105,6 +107,9 @@ class Outcomes:
             losses = np.minimum(losses, 1.0)
         return Mean.of(round_to_grid(losses, up=True) if on_grid else losses, float(losses.sum()))
 
+    def labelled_classes(self) -> tuple[int, ...]:
+        return self.labelled or tuple(np.unique(self.y).tolist())
+
     def class_shares(self) -> Floats:
         """How much of the rows' weight each class has, after a first entry for unknown classes."""
         weights = self.weights if self.groups is None else 1 / np.bincount(self.groups)[self.groups]
@@ -116,5 +121,6 @@ class Outcomes:
         starts, ends = (np.searchsorted(cells[order], wanted, side) for side in ("left", "right"))
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
         columns = {name: c for name, c in columns.items() if isinstance(c, np.ndarray)}
+        whole = replace(self, labelled=self.labelled_classes()) if self.open_classes else self
         for start, end in zip(starts, ends, strict=True):
-            yield replace(self, **{name: c[order[start:end]] for name, c in columns.items()})
+            yield replace(whole, **{name: c[order[start:end]] for name, c in columns.items()})

@@ -244,12 +244,15 @@ def _observed(certificate: Findings) -> list[str]:
         error += " by weight" * (terms.max_weight is not None)
         error += " at that prevalence" * bool(terms.prevalence)
         rows = _plural(n, f"{method.counts} row")
-        sentence = f"{_plural(certificate.n_errors, 'error')} in {rows} ({error})."
+        # With no row of a class, or no weight, the rows show no error at all.
+        share = "" if certificate.claims[0].observed is None else f" ({error})"
+        sentence = f"{_plural(certificate.n_errors, 'error')} in {rows}{share}."
     if certificate.n_models > 1 or method.counts == "training":
         sentence += " The model was chosen on these rows, so that figure flatters it."
     if (baseline := certificate.baseline_error) is None:
         return [sentence]
-    return [sentence, f"Always guessing the commonest class gets {baseline:.1%} wrong."]
+    wrong = f"{'up to ' * (len(certificate.terms.prevalence) > 1)}{baseline:.1%}"
+    return [sentence, f"Always guessing the commonest class gets {wrong} wrong."]
 
 
 def _period(certificate: Findings) -> list[str]:
@@ -270,9 +273,10 @@ def _price(certificate: Findings) -> list[str]:
             f"Selected: index {certificate.selected}{name}."
         )
     if certificate.terms.anytime:
+        error = certificate.claims[0]
         sentences.append(
             "Every bound holds at all sizes of a growing sample, so you may add rows and look "
-            f"again. The error is also {other_end(certificate.claims[0])}."
+            "again." + f" The error is also {other_end(error)}." * bool(error.other_end)
         )
     if certificate.n_attempts > 1:
         sentences.append(f"δ is divided among {certificate.n_attempts:,} planned attempts.")

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import ClassVar
 
-import numpy as np
-
 from certboost._certificate.claim import Claim, Side
 from certboost._certificate.claims.classes import CLASSES_KNOWN
 from certboost._certificate.claims.kind import Kind, Words
@@ -24,7 +22,7 @@ class BalancedError(Kind):
     def count(self, outcomes: Outcomes) -> Counts:
         # A model's class counts even with no row here. Without a model, the labels are the classes.
         open_classes = outcomes.open_classes
-        listed = np.unique(outcomes.y).tolist() if open_classes else range(len(outcomes.classes))
+        listed = outcomes.labelled_classes() if open_classes else range(len(outcomes.classes))
         within = {k: outcomes.error_within(k) for k in listed}
         return Counts({None: outcomes.share(outcomes.wrong), **within}, open_classes)
 
