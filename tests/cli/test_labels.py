@@ -170,3 +170,41 @@ def test_marks_for_a_missing_value_are_in_the_hash():
         fit(["a", "b"], options)
         hashes.add(certboost.load("m.json").certificate_.model_hash)
     assert len(hashes) == 2
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["AS", "EU", "NA"],
+        ["1.1", "1.10", "1.2"],
+        ["007", "7", "8"],
+        [1, 617700169958293503, 617700169958293504],
+        ["1", "16177001699582935031", "16177001699582935032"],
+    ],
+)
+def test_slices_and_groups_are_kept_apart_as_classes_are(names):
+    write("p.csv", ["a", "b", "b"], guess=["a", "b", "a"], part=names)
+    line = "certify --predictions p.csv --target y --use guess"
+    claims = json.loads(command(f"{line} --by part --json").stdout)["claims"]
+    assert [(c["slice"], c["count"]) for c in claims[1:]] == list(
+        zip(names, [0, 0, 100], strict=True)
+    )
+    grouped = command(f"{line} --group part")
+    assert "over 3 held-out groups" in grouped.stdout
+    assert ("are separate groups" in grouped.stderr) == (names[0] in ("1.1", "007"))
+
+
+@pytest.mark.parametrize(
+    ("names", "options", "slices"),
+    [
+        (["Asia", "NA", ""], "", ["Asia", "NA", "missing"]),
+        (["Asia", "NA", ""], "--missing NA", ["Asia", "missing"]),
+        (["Asia", "NA", "?"], "", ["Asia", "missing"]),
+        (["1", "NA", ""], "", [1, "missing"]),
+        (["1", "1.0", "2.5"], "", [1, 2.5]),
+    ],
+)
+def test_na_is_a_slice_only_where_it_may_be_a_name(names, options, slices):
+    write("p.csv", ["a", "b", "b"], guess=["a", "b", "a"], part=names)
+    line = f"certify --predictions p.csv --target y --use guess --by part --json {options}"
+    assert [claim["slice"] for claim in json.loads(command(line).stdout)["claims"][1:]] == slices

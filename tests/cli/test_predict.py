@@ -9,6 +9,7 @@ import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 
 import numpy as np
 import polars as pl
@@ -114,12 +115,14 @@ def test_kept_columns_come_back_as_they_were(model):
         "share": ([2.0, None], "2.0"),
         "paid": ([True, None], "true"),
         "tags": ([["a", "é"], None], '["a", "é"]'),
+        "key": ([UUID(int=2**127 + 5).bytes, None], "80000000-0000-0000-0000-000000000005"),
+        "raw": ([b"\xff\x00", None], "ff00"),
         "at": ([dt.datetime(2024, 1, 31, 9, tzinfo=dt.UTC), None], "2024-01-31T09:00:00+00:00"),
     }
     rows = make_rows(2).with_columns(pl.Series(name, pair[0]) for name, pair in kept.items())
     line = f"predict {model} {write(rows, 'd.parquet')} --keep {','.join(kept)}"
-    _, first, second = (row[:6] for row in csv.reader(io.StringIO(run(line).stdout)))
-    assert (first, second) == ([text for _, text in kept.values()], [""] * 6)
+    _, first, second = (row[:8] for row in csv.reader(io.StringIO(run(line).stdout)))
+    assert (first, second) == ([text for _, text in kept.values()], [""] * 8)
     record = json.loads(run(f"{line} --json").stdout, parse_float=Decimal)[0]
     assert [record[name] for name in kept][:5] == [values[0] for values, _ in kept.values()][:5]
 

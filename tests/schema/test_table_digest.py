@@ -43,6 +43,18 @@ def test_a_table_has_one_digest_however_it_is_saved_and_used(rows):
     assert digest("plain.csv", drop=["town"], categorical=["amount"]) == expected
 
 
+def test_last_digits_and_letter_case_do_not_change_it_unless_case_tells_codes_apart(rows):
+    rows = rows.assign(share=np.arange(40) / 7, gene=["Aa", "aa"] * 20)
+    rows.to_csv("plain.csv", index=False)
+    rows.to_excel("d.xlsx", index=False)
+    rows.astype({"share": np.float32}).to_parquet("d.parquet")
+    shouted = rows.assign(town=rows.town.str.upper().str.replace(" ", "\xa0"))
+    shouted.rename(columns=str.upper).to_csv("upper.csv", index=False)
+    rows.assign(gene=["aa", "Aa"] * 20).to_csv("other.csv", index=False)
+    for name in "d.xlsx", "d.parquet", "upper.csv":
+        assert digest(name) == digest("plain.csv") != digest("other.csv")
+
+
 def test_every_cell_and_the_order_of_rows_change_it(rows):
     tables = [rows, rows[::-1], rows[:-1], rows.iloc[[1, 0, *range(2, 40)]]]
     edits = {"amount": 0.0, "town": "Oslo", "day": pd.Timestamp(0), "member": not rows.member[3]}

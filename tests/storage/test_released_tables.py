@@ -26,6 +26,7 @@ def run(command, table):
         ("dump.csv", "backslashes"),
         ("hidden.xlsx", "hidden sheet 'old'"),
         ("merged.xlsx", "merged cells"),
+        ("groups.csv", "its groups '1.1', '1.10' were not kept apart"),
     ],
 )
 def test_verify_names_a_misread_that_changed_the_rows(table, cause):

@@ -7,7 +7,7 @@ import pytest
 from certboost import InputError
 from certboost._schema import Feature, Schema
 from certboost._tables.reading import Reading, Request
-from certboost._tables.table import read_batches
+from certboost._tables.table import read_batches, read_table
 
 GRADES = "grade,x,z\nGood,1.5,10\nPoor,2,20\nGood,4,5\n"
 GRADED = Schema((Feature("grade", "category", ("Average", "Good")), Feature("x")), (0, 1), True)
@@ -46,9 +46,18 @@ def test_a_level_of_the_model_is_data_even_beside_sums():
     assert scored(GRADES + "Average,7.5,35", GRADED) == ([2, 3, 4, 5], 1, [])
 
 
-@pytest.mark.parametrize("first", ["$1,$2", "None,None", "-,-", "inf,inf"])
+@pytest.mark.parametrize("first", ["$1,$2", "None,None", "inf,inf"])
 def test_a_first_row_of_values_is_no_row_of_units(first):
     assert scored(f"x,z\n{first}\n$3,$4\n$5,$6\n") == ([2, 3, 4], 1, [])
+
+
+def test_a_first_row_of_dashes_is_scored_with_a_note_and_is_not_learned_from():
+    text = "x,z,label\n-,-,\n3,4,a\n5,6,b\n"
+    lines, _, notes = scored(text)
+    assert lines == [2, 3, 4]
+    assert "dashes may stand for units" in notes[0]
+    assert read_table(text.encode(), Reading())[0].lines.tolist() == [3, 4]
+    assert read_table(text.replace("-,\n", "-,-\n").encode(), Reading())[0].shape == (3, 3)
 
 
 @pytest.mark.parametrize(

@@ -283,3 +283,15 @@ def test_dense_and_sparse_rows_get_the_same_bins(zeros):
     model = BoostClassifier(algorithm="gentle", max_depth=3, n_estimators=10, max_bins=50)
     expected = model.fit(X, y).decision_function(X)
     np.testing.assert_array_equal(model.fit(sparse.csr_array(X), y).decision_function(X), expected)
+
+
+@pytest.mark.parametrize(("present", "absent"), [("1.1", "1.10"), ("Aa", "AA")])
+def test_a_class_that_these_rows_lack_does_not_lend_its_weight_to_a_like_one(present, absent):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    y = np.where(X.sum(axis=1) > 0, present, "other")
+    weights = {present: 2, "other": 1}
+    expected, found = (
+        BoostClassifier(n_estimators=3, class_weight=each).fit(X, y).decision_function(X)
+        for each in (weights, weights | {absent: 50})
+    )
+    np.testing.assert_array_equal(found, expected)

@@ -19,7 +19,7 @@ from certboost._cli.tables import Command, Labelled
 from certboost._schema import TextTable
 from certboost._schema.labels import distinct_labels
 from certboost._schema.spelling import as_number, match, quote
-from certboost._schema.targets import read_groups
+from certboost._schema.targets import read_slice_names
 from certboost._tables.table import Reading
 
 _OPTIONS = (
@@ -129,9 +129,7 @@ def per_row(rows: Labelled, names: dict[str, Any]) -> dict[str, Any]:
     found: dict[str, Any] = {"groups": rows.groups, "by": None, "weights": None}
     if names.get("by"):
         name = _other_than_target(table, names["by"], "--by")
-        filled, values = table.column(name).distinct()[1] >= 0, np.full(len(table), None)
-        values[filled] = read_groups(table.take(filled), name).tolist() if filled.any() else None
-        found["by"] = pl.Series(name, values.tolist())
+        found["by"] = pl.Series(name, read_slice_names(table, name), dtype=pl.Object)
     if names.get("weights"):
         name = _other_than_target(table, names["weights"], "--weight")
         found["weights"] = pl.Series(

@@ -63,6 +63,8 @@ def _misread_cells(schema: Schema, table: TextTable, rows: Labelled) -> Iterator
         yield f"its rows of class {listing(marks)} were left out as having no label"
     if not set(apart := spelling.spelled_apart(labels)) <= set(schema.classes):
         yield f"its labels {listing(apart)} were not kept apart"
+    if rows.groups is not None and (apart := spelling.spelled_apart(rows.groups.unique())):
+        yield f"its groups {listing(apart)} were not kept apart"
     if table.notation.date_order == "ymd":
         for feature in schema.features:
             if feature.kind == "date":

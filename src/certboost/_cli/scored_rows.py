@@ -1,6 +1,7 @@
 """What `predict` writes about each row, as CSV or JSON."""
 
 import json
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -84,6 +85,8 @@ def _as_given(table: TextTable, name: str, as_json: bool) -> Any:
             return typed
         if isinstance(typed.dtype, pl.Datetime) and typed.dtype.time_zone:
             return typed.dt.to_string("%Y-%m-%dT%H:%M:%S%.f%:z")
+        if typed.dtype == pl.Binary:
+            return pl.Series([None if v is None else _bytes_as_text(v) for v in typed], dtype=str)
         if typed.dtype.is_nested():
             values = msgspec.to_builtins(typed.to_list())
             text = [None if v is None else json.dumps(v, ensure_ascii=False) for v in values]
@@ -98,6 +101,14 @@ def _as_given(table: TextTable, name: str, as_json: bool) -> Any:
         if ((series == series.round()) & (series.abs() < 2**53)).all():
             return series.cast(pl.Int64)
     return series
+
+
+def _bytes_as_text(value: bytes) -> str:
+    """Parquet stores a UUID as 16 bytes, and some programs store text as bytes too."""
+    text = value.decode(errors="surrogateescape")
+    if text.isprintable():
+        return text
+    return str(uuid.UUID(bytes=value)) if len(value) == 16 else value.hex()
 
 
 def _to_json(columns: dict[str, Any]) -> bytes:

@@ -13,7 +13,7 @@ from certboost._base.progress import listening
 from certboost._model.ensemble import Ensemble
 from certboost._schema import Schema, as_labels, learn_schema
 from certboost._schema.cells import unmasked
-from certboost._schema.spelling import match
+from certboost._schema.spelling import match_labels
 from certboost._training.problem import Problem
 from certboost._training.stopping import Validation
 
@@ -105,12 +105,14 @@ def _class_weights(class_weight: Any, y: Ints, weights: Floats, schema: Schema) 
         raise InputError(
             f"class_weight is {class_weight!r}. Use None, 'balanced', or a dict by label."
         )
-    known = {
-        key: schema.classes[at]
-        for key in class_weight
-        if (at := match([key], schema.classes)[0]) >= 0
+    # A cluster's command gives its keys as text. A key never takes the class of an exact one.
+    others = [key for key in class_weight if isinstance(key, str) and key not in schema.classes]
+    places = zip(others, match_labels(others, schema.classes), strict=True)
+    meant = {key: schema.classes[at] for key, at in places if at >= 0}
+    class_weight = {
+        meant[key] if key in meant and meant[key] not in class_weight else key: weight
+        for key, weight in class_weight.items()
     }
-    class_weight = {known.get(key, key): weight for key, weight in class_weight.items()}
     unknown = [label for label in class_weight if label not in schema.classes]
     # A fold may lack a class. Then, unlike with a misspelling, all its classes have weights.
     if unknown and not all(label in class_weight for label in schema.classes):

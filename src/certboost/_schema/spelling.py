@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from certboost._base.errors import InputError
@@ -113,16 +113,19 @@ def match_labels(labels: Sequence[Value], classes: Sequence[Value]) -> list[int]
     return places
 
 
-def main_spellings(counts: Counter[str], alike: Callable[[str], Hashable] = _closely) -> list[str]:
+def main_spellings(counts: Counter[str]) -> list[str]:
     """The commonest spelling of each word, or every spelling if letter case may carry meaning."""
     groups = defaultdict(list)
     for text in sorted(counts):
-        groups[alike(text)].append(text)
-    # Short codes such as a and A, or mW and MW, are often different things.
-    for key, group in groups.items():
-        if len(group) > 1 and isinstance(key, str) and len(key) < 3 and key not in ("no", "ok"):
-            return list(counts)
+        groups[_closely(text)].append(text)
+    if any(len(group) > 1 and is_short_code(key) for key, group in groups.items()):
+        return list(counts)
     return [max(group, key=counts.__getitem__) for group in groups.values()]
+
+
+def is_short_code(loose: Hashable) -> bool:
+    """Short codes such as a and A, or mW and MW, are often different things."""
+    return isinstance(loose, str) and len(loose) < 3 and loose not in ("no", "ok")
 
 
 def respellings(values: Sequence[Value], known: Sequence[Value], places: Sequence[int]) -> str:

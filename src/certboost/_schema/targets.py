@@ -1,4 +1,4 @@
-"""A file's labels and groups, which are columns like any other until they are named."""
+"""A file's labels, groups and slices, which are columns like any other until they are named."""
 
 import re
 from collections import Counter
@@ -74,22 +74,43 @@ def choose_classes(counts: Counter[Value], known: Collection[str] = ()) -> list[
 
 
 def read_groups(table: TextTable, name: str) -> Any:
-    """Spellings that may be one group are one: joining two groups never spoils a certificate."""
+    """Each row's group, which is told from the others as a class would be."""
     column = table.column(name)
-    values, which = column.spellings
-    kept = {"NA"} if is_na_a_code(values, column.notation) else set()
-    values, which = select(values, which, [v for v in values if v in kept or v not in column.marks])
+    groups, which = _names(column, keep_na=is_na_a_code(column.spellings[0], column.notation))
     if (which < 0).any():
         raise InputError(
             f"The group column {quote(name)} is empty, or has a mark such as NA, in "
             f"{_places(table, which < 0)}. Give every row its group."
         )
-    words: Any = _counted([str(value) for value in values], which)
-    groups = _as_numbers(values) or spelling.main_spellings(words, spelling.loosely)
-    places = spelling.match(values, groups)
-    if merged := spelling.respellings(values, groups, places):
-        column.warn(f"In column {quote(name)}, read {merged}.")
-    return np.array(groups)[places][which]
+    if apart := spelling.spelled_apart(groups):
+        column.warn(
+            f"In column {quote(name)}, {listing(apart)} are separate groups. If two of them are "
+            "one subject, the bound may be too low: spell them alike."
+        )
+    return np.array(groups)[which]
+
+
+def read_slice_names(table: TextTable, name: str) -> list[Value | None]:
+    """Each row's slice, or None. NA is one among codes, or among words if blanks mark the gaps."""
+    column = table.column(name)
+    values, which = column.spellings
+    words = LabelTally(frozenset(values) - column.marks, Counter(["NA"]))
+    beside_blanks = bool((which < 0).any() and words.open_marks(column.notation))
+    slices, which = _names(column, keep_na=beside_blanks or is_na_a_code(values, column.notation))
+    names: list[Value | None] = np.array([*slices, None], object)[which].tolist()
+    return names
+
+
+def _names(column: Column, *, keep_na: bool) -> tuple[list[Value], Ints]:
+    """The things that a column names, and each row's place among them: -1 where it has none."""
+    values, which = column.spellings
+    marks = column.marks - {"NA"} if keep_na else column.marks
+    values, which = select(values, which, [value for value in values if value not in marks])
+    names = choose_classes(_counted(values, which))
+    places = spelling.match(values, names)
+    if merged := spelling.respellings(values, names, places):
+        column.warn(f"In column {quote(column.name)}, read {merged}.")
+    return names, np.array([*places, -1])[which]
 
 
 def check_target(labels: Any, target: str) -> None:

@@ -47,7 +47,9 @@ def read_parquet(file: IO[bytes], request: Request) -> Iterator[TextTable]:
             notation = request.reading.notation
             yield table_from_frame(frame, notation, origin, keep_types=request.scoring)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"The Parquet file is damaged or cut short: {error}") from None
+        raise InputError(
+            f"The Parquet file is damaged, is cut short, or has a type that polars lacks: {error}"
+        ) from None
 
 
 def check_width(n_columns: int) -> None:

@@ -88,6 +88,10 @@ def holds_units(row: list[str], below: list[list[str]], request: Request) -> boo
         and all(cell == "-" or cell[0] in "([" for cell in elsewhere)
     ):
         return False
+    if not elsewhere and set(over_numbers.values()) == {"-"}:
+        if request.scoring:
+            request.notes.append("Scored the first row, although its dashes may stand for units.")
+        return not request.scoring  # It has no label, and no value to learn from.
     could_be_data = has_numbers(list(over_numbers.values())) or all(
         cell.lower() in _NO_UNITS
         or request.count_known([cell])
