@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
 
-from certboost import BoostClassifier, InputError, certify
+from certboost import BoostClassifier, CertifiedClassifier, InputError, certify
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -98,6 +98,18 @@ def test_columns_named_by_numbers_and_rows_without_names():
     unnamed = lgbm().fit(TRAIN.to_numpy(), Y_TRAIN)
     counts = {certify(unnamed, ROWS, Y).n_errors, certify(model, ROWS.to_numpy(), Y).n_errors}
     assert counts == {certify(model, pd.DataFrame(ROWS.to_numpy()), Y).n_errors}
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba", "answers"])
+def test_a_certified_model_of_another_library_refuses_swapped_columns(method):
+    years = {"a b": 2020, "c": 2021, "d": 2022}
+    for estimator, names in (lgbm(), {}), (LogisticRegression(), years):
+        model = CertifiedClassifier(estimator).fit(TRAIN.rename(columns=names), Y_TRAIN)
+        assert len(getattr(model, method)(ROWS.rename(columns=names))) == len(ROWS)
+        with pytest.raises(InputError, match="reads columns by position"):
+            getattr(model, method)(SWAPPED.rename(columns=names))
+    by_name = CertifiedClassifier(cat()).fit(TRAIN, Y_TRAIN)
+    assert np.array_equal(getattr(by_name, method)(SWAPPED), getattr(by_name, method)(ROWS))
 
 
 def test_models_that_pick_columns_by_name_take_any_order():

@@ -212,6 +212,14 @@ def test_levels_learned_from_the_rows_are_refused():
     assert model.score(X, y) == 1
 
 
+@pytest.mark.parametrize(("option", "word"), [("groups", "groups"), ("time", "times")])
+def test_rows_that_were_declared_dependent_are_refused(option, word, tmp_path):
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    y = X[:, 0] > 0
+    certified().fit(X, y, **{option: np.arange(400) // 4}).save(tmp_path / "m.json")
+    assert_all_refused(margin_bounds(certboost.load(tmp_path / "m.json"), X, y), f"with {word}")
+
+
 class Cautious(AdaBoostClassifier):
     def predict(self, X):
         return self.decision_function(X) > 0.5

@@ -11,9 +11,17 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
-from certboost import BoostClassifier, InputError, certify, certify_predictions, certify_scores
+from certboost import (
+    BoostClassifier,
+    InputError,
+    bounds,
+    certify,
+    certify_predictions,
+    certify_scores,
+)
 from certboost._sampling.independence import group_codes
 from certboost._schema import learn_schema
+from certboost._tables.table import Reading, read_table
 from tests.samples import certified, loans
 from tests.schema.test_batches import as_file
 
@@ -78,6 +86,8 @@ def test_bands_are_levels_in_their_order():
     assert len(schema.features[0].levels) == 3
     for cells in bands, bands.astype(object), ["(100.0, 1000.0]", "(0, 5]", "(5, 100]", None]:
         assert_array_equal(schema.encode(pd.DataFrame({"c": cells})).ravel(), [2, 0, 1, NAN])
+    file = pd.DataFrame({"c": pd.arrays.IntervalArray(bands.astype(object))}).to_parquet()
+    assert_array_equal(schema.encode(read_table(file, Reading())[0]).ravel(), [2, 0, 1, NAN])
 
 
 def test_periods_are_times_durations_are_seconds_and_uuids_are_text():
@@ -133,12 +143,14 @@ def test_a_mask_is_missing_in_all_that_goes_with_the_rows():
     def masked(values):
         return np.ma.array(values, mask=np.arange(40) == 3)
 
+    trained = bounds.Evidence(rows="training", predictors=bounds.Votes(size=10))
     calls = {
         "no label .* row 3": lambda: BoostClassifier().fit(X, masked(y)),
         "no label": lambda: certify(model, X, masked(y.astype(str))),
         "nan at position 3": lambda: BoostClassifier().fit(X, y, sample_weight=masked(y + 1)),
         "none missing. Give a row": lambda: certified().fit(X, y, groups=masked(np.arange(40))),
         "missing or infinite score": lambda: certify_scores(masked(y - 0.5), y),
+        "a masked value": lambda: bounds.schapire(masked(y), trained),
         "none missing": lambda: certify_predictions(masked(y), y),
     }
     for message, call in calls.items():

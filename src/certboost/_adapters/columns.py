@@ -22,7 +22,7 @@ _MOST_PARTS, _MOST_ITEMS = 500, 50
 
 def check_columns(model: Any, X: Any, labels: Any) -> None:
     """`labels` is what the model predicted for `X`."""
-    given = _names_of_table(X)
+    given = names_of_table(X)
     if given is None or own_model(model):
         return
     for booster in _boosters_fed_directly(model):
@@ -32,9 +32,22 @@ def check_columns(model: Any, X: Any, labels: Any) -> None:
     # Any other wrapper or step may pick columns by name. Only running it can tell.
     orders = {names for names in _names_within(model, set()) if _is_shuffle(names, given)}
     for trained in sorted(orders):
-        in_order = _take_columns(X, [given.index(name) for name in trained])
-        if not np.array_equal(np.ravel(model.predict(in_order)), labels):
-            raise _mismatch(trained, given)
+        _compare(model, X, labels, trained, given)
+
+
+def check_order(model: Any, X: Any, trained: tuple[str, ...] | None) -> None:
+    """For a model that may not know the names, `trained`, of the table that it was fitted to."""
+    given = None if trained is None or own_model(model) else names_of_table(X)
+    if trained and given and _is_shuffle(trained, given):
+        _compare(model, X, np.ravel(model.predict(X)), trained, given)
+
+
+def _compare(
+    model: Any, X: Any, labels: Any, trained: tuple[str, ...], given: tuple[str, ...]
+) -> None:
+    in_order = _take_columns(X, [given.index(name) for name in trained])
+    if not np.array_equal(np.ravel(model.predict(in_order)), labels):
+        raise _mismatch(trained, given)
 
 
 def _mismatch(trained: tuple[str, ...], given: tuple[str, ...]) -> InputError:
@@ -65,7 +78,7 @@ def _spelled(names: Any) -> tuple[str, ...]:
     return tuple(name.replace(" ", "_") for name in joined)
 
 
-def _names_of_table(X: Any) -> tuple[str, ...] | None:
+def names_of_table(X: Any) -> tuple[str, ...] | None:
     is_arrow = is_a(X, "pyarrow", "Table", "RecordBatch")  # Their `columns` are the cells.
     names = getattr(X, "column_names" if is_arrow else "columns", None)
     return None if names is None else _spelled(names)

@@ -133,6 +133,12 @@ def _read_trees(model: Any, X: Any, labels: Any) -> _Reading:
 def _read_own(holder: Any, model: Model, X: Any, labels: Any) -> _Reading:
     encoded, y = model.schema.encode(X), model.schema.encode_labels(labels)
     is_certified = is_a(holder, "certboost", "CertifiedClassifier")
+    if is_certified and (holder._design.grouped or holder.certificate_.method == "time"):
+        raise Refused(
+            "These bounds need independent rows, and the model was fitted with "
+            f"{'groups' if holder._design.grouped else 'times'}, which say that they are not. Its "
+            "own certificate allows for that."
+        )
     if not is_certified or holder.certificate_.method not in ("margin", "occam"):
         return _Reading(own_vote(model, encoded, y), partial(own_class, model, encoded))
     holder.verify(X, labels)  # Only the same rows, in the same order, have the same pilot.

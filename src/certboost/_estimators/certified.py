@@ -13,6 +13,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from certboost._adapters import own_model, own_parts, read_out
+from certboost._adapters.columns import check_order, names_of_table
 from certboost._adapters.rankings import Cut
 from certboost._base.arrays import Bools, Ints
 from certboost._base.checks import check_whole
@@ -33,7 +34,7 @@ from certboost._sampling.split import draw_splits
 from certboost._storage.model_file import SavedModel, write_model
 from certboost._storage.origin import Origin, basis_of
 
-_FITTED = ("estimator_", "seed_", "_certificate", "_saved", "_held_out", "_cut")
+_FITTED = ("estimator_", "seed_", "_certificate", "_saved", "_held_out", "_cut", "_columns")
 
 
 def _if_the_estimator_has_it(method: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -118,6 +119,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     min_recall = max_false_positive_rate = min_precision = None
     _held_out: Ints | None = None
     _cut: Cut | None = None
+    _columns: tuple[str, ...] | None = None
 
     def __init__(
         self,
@@ -262,7 +264,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Any:
         """A label for every row, shape (n_rows,). With abstention, see `answers` too."""
-        check_is_fitted(self)
+        self._check(X)
         if self._cut is not None:
             return self._cut.predict(self.estimator_, X)
         return np.asarray(self.estimator_.predict(X)).reshape(-1)
@@ -270,24 +272,25 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     @_if_the_estimator_has_it
     def predict_proba(self, X: Any) -> Any:
         """The estimator's probabilities, shape (n_rows, n_classes). They are not certified."""
-        check_is_fitted(self)
+        self._check(X)
         return self.estimator_.predict_proba(X)
 
     @_if_the_estimator_has_it
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithms of `predict_proba`."""
-        check_is_fitted(self)
+        self._check(X)
         return self.estimator_.predict_log_proba(X)
 
     @_if_the_estimator_has_it
     def decision_function(self, X: Any) -> Any:
         """The estimator's scores."""
-        check_is_fitted(self)
+        self._check(X)
         return self.estimator_.decision_function(X)
 
     def answers(self, X: Any) -> Bools:
         """Which rows the model answers, shape (n_rows,): all, without `max_answer_error`."""
         certificate = self.certificate_
+        self._check(X)
         abstains = certificate.max_answer_error is not None
         readout = read_out(own_model(self.estimator_) or self.estimator_, X, with_leads=abstains)
         leads = np.zeros(len(readout.predicted)) if readout.leads is None else readout.leads
@@ -375,6 +378,11 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             tags.classifier_tags.multi_class = False
         return tags
 
+    def _check(self, X: Any) -> None:
+        """An estimator that goes by position would be another function than the certified one."""
+        check_is_fitted(self)
+        check_order(self.estimator_, X, self._columns)
+
     def _rows(self, X: Any, y: Any, groups: Any, by: Any, weights: Any, time: Any) -> Rows:
         """The column that gave `fit` its times gives them again, if `X` has it."""
         if time is None and (name := self._design.columns.get("time")) in getattr(X, "columns", ()):
@@ -390,6 +398,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         rows = Rows.of(X, y, **per_row, known=known or Signs())
         if isinstance(name := per_row.get("time"), str):
             rows = replace(rows, X=without_time(blank, X, name))
+        self._columns = names_of_table(rows.X)
         y = y if hasattr(y, "name") and np.ndim(y) == 1 else rows.labels
         return self._hold(fit_certified(blank, rows, y, terms, design), design.seed)
 

@@ -1,9 +1,10 @@
 """Tables from files that store names and types, as Parquet does."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,7 @@ from certboost._tables.reading import ROWS_IN_A_BATCH, Request
 
 _INDEX = re.compile(r"__(index_level_\d+|null_dask_index)__")
 _CELLS_IN_A_BATCH = 2**22
+_BRACKETS = {"right": "(]", "left": "[)", "both": "[]", "neither": "()"}
 
 
 def is_unnamed_index(name: str, expected: Collection[str] = ()) -> bool:
@@ -62,6 +64,7 @@ def table_from_frame(
     if not frame.height:
         raise InputError("There are no rows to read.")
     typed = dict(zip(unique_names(map(tidy, frame.columns)), frame, strict=True))
+    typed |= {name: _from_extension(s) for name, s in typed.items() if hasattr(s.dtype, "ext_name")}
     cells, categorical = {}, set()
     for name, series in typed.items():
         if series.dtype.is_nested():
@@ -73,3 +76,14 @@ def table_from_frame(
     rows = np.arange(frame.height)
     table = TextTable(cells, tuple(cells), rows, origin or Origin(rows + 1), notation)
     return replace(table, categorical=frozenset(categorical), typed=typed if keep_types else {})
+
+
+def _from_extension(series: pl.Series) -> pl.Series:
+    """Another library's type as it is stored, except that pandas's intervals are bands."""
+    dtype: Any = series.dtype
+    stored = series.ext.storage()
+    if dtype.ext_name() != "pandas.interval":
+        return stored
+    brackets = _BRACKETS[json.loads(dtype.ext_metadata())["closed"]]
+    band = f"{brackets[0]}{{left}}, {{right}}{brackets[1]}"
+    return pl.Series([ends and band.format(**ends) for ends in stored.to_list()], dtype=pl.String)

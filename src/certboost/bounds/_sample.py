@@ -92,13 +92,13 @@ def as_shares(weights: ArrayLike) -> Floats:
 
 def as_numbers(name: str, values: ArrayLike) -> Floats:
     try:
-        array = np.asarray(values, dtype=np.float64)
+        array = np.ma.filled(np.asanyarray(values, dtype=np.float64), np.nan)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be a list of numbers ({error}).") from None
     if array.ndim != 1:
         raise InputError(f"{name} must be a flat list of numbers; got shape {array.shape}.")
     if not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite; found NaN or infinity.")
+        raise InputError(f"{name} must be finite; found NaN, infinity or a masked value.")
     return array
 
 

@@ -45,9 +45,10 @@ def own_vote(model: Model, X: Matrix, y: Ints) -> Vote:
 def own_class(model: Model, X: Matrix) -> Votes:
     """Trees cut midway between two of the rows `X`, or anywhere if some cut is not."""
     ensemble, schema = model.ensemble, model.schema
-    if len(on_levels := np.flatnonzero(np.diff(ensemble.level_start))):
+    # Even "missing or not" would do it, since a level that training never saw counts as missing.
+    if on_levels := [j for j in ensemble.used_features.tolist() if schema.n_levels[j]]:
         raise Refused(
-            f"The model splits {schema.names[ensemble.feature[on_levels[0]]]!r} by sets of levels "
+            f"The model splits {schema.names[on_levels[0]]!r} by sets of levels "
             "that were learned from the rows, and one such split can memorise the labels. Encode "
             "it by levels that you list in advance, or use CertifiedClassifier(method='margin')."
         )
