@@ -9,7 +9,7 @@ from scipy.stats import beta
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 
-from certboost import CertboostWarning, InputError, Refused, certify, load
+from certboost import CertboostWarning, InputError, Monitor, Refused, certify, load
 from tests.samples import certified, run
 from tests.simulation import allowed_failures
 
@@ -153,6 +153,20 @@ def test_after_a_change_the_latest_rows_keep_delta_and_a_random_holdout_does_not
         fits = (certified(Recording()).fit(x, y, time=time) for time in (np.arange(400), None))
         failures += [model.certificate_.error_bound < 0.3 for model in fits]
     assert failures[0] <= allowed_failures(runs) < failures[1]
+
+
+def test_a_monitor_tells_rows_that_recur_apart_by_their_times():
+    rows = ROWS.with_columns(pl.col("x").round()).sort("day")
+    model = certified().fit(rows.drop("y")[:1000], rows["y"][:1000], time="day")
+    monitor = Monitor(0.5, model=model)
+
+    def add(batch):
+        monitor.update(batch["y"], model.predict(batch), X=batch)
+
+    add(rows[1000:1400])
+    add(rows[1400:1800])
+    with pytest.raises(InputError, match="already counted, as batch 2"):
+        add(rows[1400:])
 
 
 def test_the_commands(tmp_path, monkeypatch):

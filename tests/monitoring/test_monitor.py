@@ -244,3 +244,18 @@ def test_threads_lose_no_batch_and_a_pickle_carries_on():
     monitor = pickle.loads(pickle.dumps(monitor))
     monitor.update(*answers(80))
     assert monitor.evidence == pytest.approx(0.06659018799)
+
+
+def test_an_earlier_batch_is_known_among_rows_that_have_honest_copies():
+    X, ones = np.random.default_rng(0).integers(0, 10_000, (4000, 1)), np.ones(4000, int)
+    monitor = Monitor(0.1)
+    monitor.update(ones[:2000], ones[:2000], X=X[:2000])
+    with pytest.raises(InputError, match="Some of these rows were already counted"):
+        monitor.update(ones, ones, X=X, batch="with more labels")
+
+
+def test_a_window_that_slides_is_warned_of():
+    X, ones, monitor = np.arange(600)[:, None], np.ones(500, int), Monitor(0.1)
+    monitor.update(ones, ones, X=X[:500])
+    with pytest.warns(CertboostWarning, match="rows of batch 1 seem to be here again"):
+        monitor.update(ones, ones, X=X[100:])

@@ -109,7 +109,7 @@ def _add_rows(job: _Job, path: str, data: str) -> Monitor:
     model, limit = saved.model, saved.certificate if job.limit is None else job.limit
     if limit is None:
         raise InputError("The model has no certificate to take a limit from. Give --limit.")
-    monitor = Monitor(limit, model=model, **job.watch)
+    monitor = Monitor(limit, model=saved, **job.watch)
     rows = read_labelled(data, job.reading, model.schema, job.target)
     monitor.update(rows.y, model.labels(model.scores(rows.X)), X=rows.X, batch=job.batch)
     tell_drift(drift_of(saved, rows.X))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import bdtrc
 
 from certboost._adapters import plain_labels
-from certboost._base.arrays import Ints
+from certboost._base.arrays import Floats, Ints
 from certboost._base.errors import InputError, warn
 from certboost._certificate.claim import Label
 from certboost._schema import as_labels
@@ -20,6 +21,10 @@ from certboost._storage.monitor_state import Batch
 _DISTINCTIVE = 20
 # A fresh batch has a given row exactly once with a chance of about 1/e at most.
 _N_MARKS = 32
+# Marks that are found beyond these chances give a refusal, and a warning.
+_SURE, _LIKELY = 1e-8, 1e-6
+# Added to the rows that have a copy, so that a small batch does not make copies seem impossible.
+_UNSEEN_COPIES = 10
 _ALIKE = " If they are new rows that look the same, name the batch (--batch)."
 
 
@@ -109,26 +114,35 @@ def _check_classes(guessed: list[Any], others: list[Any], y: Ints, known: tuple[
 class Identity:
     """What a batch is known by: its name, and its features if they were given.
 
-    `singles` holds the 32-bit hashes of the rows that occur once. `distinctive` says that chance
-    cannot give these rows again.
+    `singles` and `copied` hold the 32-bit hashes of the rows that occur once, and more often.
+    `recurring` is about the chance that a fresh row equals one of these. `distinctive` says that
+    chance cannot give all these rows again.
     """
 
     name: str | None
     digest: str | None
     singles: Ints
+    copied: Ints
+    recurring: float
     distinctive: bool
 
     @classmethod
-    def of(cls, name: Any, X: Any, n_rows: int) -> "Identity":
+    def of(cls, name: Any, X: Any, n_rows: int, times: Floats | None = None) -> "Identity":
+        """`times` tell apart rows whose features recur, as a timetable's do."""
         name = None if name is None else str(name)
         if X is None:
-            return cls(name, None, np.zeros(0, np.uint32), False)
-        hashes = _hash_features(X, n_rows)
+            return cls(name, None, np.zeros(0, np.uint32), np.zeros(0, np.uint32), 1.0, False)
+        hashes = _hash_features(X, np.zeros(n_rows, np.int8))
         distinct, copies = np.unique(hashes, return_counts=True)
         distinctive = len(distinct) >= _DISTINCTIVE
-        singles = (distinct[copies == 1] >> np.uint64(32)).astype(np.uint32)
+        if times is not None:
+            distinct, copies = np.unique(_hash_features(X, times), return_counts=True)
+        short = (distinct >> np.uint64(32)).astype(np.uint32)
+        singles, copied = short[copies == 1], short[copies > 1]
+        recurring = min((n_rows - len(singles) + _UNSEEN_COPIES) / n_rows, 1.0)
         # Where few rows differ, only their order tells one batch from another.
-        return cls(name, digest(np.sort(hashes) if distinctive else hashes), singles, distinctive)
+        whole = digest(np.sort(hashes) if distinctive else hashes)
+        return cls(name, whole, singles, copied, recurring, distinctive)
 
     @property
     def marks(self) -> bytes:
@@ -144,26 +158,38 @@ class Identity:
             if by_features and batch.digest == self.digest:
                 remedy = "" if self.distinctive else _ALIKE
                 raise _repeated("These rows were", number, batch.name, remedy)
-        if len(self.singles) >= _N_MARKS and (number := self._first_inside(batches)):
-            remedy = " Give only the rows that are new."
-            raise _repeated("Some of these rows were", number, batches[number - 1].name, remedy)
+        if len(self.singles) >= _N_MARKS:
+            self._check_overlap(batches)
 
-    def _first_inside(self, batches: tuple[Batch, ...]) -> int:
-        """The number of the first batch whose marks are all among these rows, or 0."""
+    def _check_overlap(self, batches: tuple[Batch, ...]) -> None:
+        """Refuse an earlier batch that is here whole. A part may be look-alikes, so that warns."""
         numbers = [k for k, batch in enumerate(batches, 1) if len(batch.marks) == 4 * _N_MARKS]
         marks = np.frombuffer(b"".join(batches[k - 1].marks for k in numbers), "<u4")
-        found = self.singles.take(np.searchsorted(self.singles, marks), mode="clip") == marks
-        inside = np.flatnonzero(found.reshape(-1, _N_MARKS).all(axis=1))
-        return numbers[inside[0]] if len(inside) else 0
+        n_single, n_copied = (
+            np.isin(marks, hashes).reshape(-1, _N_MARKS).sum(axis=1)
+            for hashes in (self.singles, self.copied)
+        )
+        n_found = np.minimum(n_single + n_copied, _N_MARKS)
+        chance = bdtrc(n_found - 1, _N_MARKS, self.recurring)
+        whole = (n_single == _N_MARKS) | ((chance < _SURE) & (n_found == _N_MARKS))
+        if whole.any():
+            number, remedy = numbers[whole.argmax()], " Give only the rows that are new."
+            raise _repeated("Some of these rows were", number, batches[number - 1].name, remedy)
+        if len(mostly := np.flatnonzero((chance < _LIKELY) & (2 * n_found >= _N_MARKS))):
+            warn(
+                f"Many of the rows of batch {numbers[mostly[-1]]:,} seem to be here again. If they "
+                "are the same rows, they now count twice, and an alarm may be false: give each "
+                "row in one batch only."
+            )
 
 
-def _hash_features(X: Any, n_rows: int) -> Ints:
-    source = open_rows(X)
+def _hash_features(X: Any, tags: Any) -> Ints:
+    source, n_rows = open_rows(X), len(tags)
     if source is not None and source.shape[0] != n_rows:
         raise InputError(
             f"Found {source.shape[0]:,} rows in X and {n_rows:,} labels. Give one for each row."
         )
-    hashes = None if source is None else row_hashes(source, np.zeros(n_rows, np.int8))
+    hashes = None if source is None else row_hashes(source, tags)
     if hashes is None:
         raise InputError(
             "X cannot be read as a table of text, numbers and dates, so the batch could not be "

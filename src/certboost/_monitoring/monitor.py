@@ -2,19 +2,23 @@
 
 import os
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from certboost._base.errors import Refused, warn
+from certboost._base.arrays import Floats
+from certboost._base.errors import InputError, Refused, warn
 from certboost._certificate.certificate import Certificate
 from certboost._model.overlap import Hashed
 from certboost._monitoring import status
 from certboost._monitoring.batches import Answers, Identity, read_answers
 from certboost._monitoring.evidence import bet, log_evidence
 from certboost._monitoring.limit import settle_watch
+from certboost._sampling.times import read_times
 from certboost._schema import count_rows
 from certboost._schema.spelling import listing, match, quote
+from certboost._storage.model_file import SavedModel
 from certboost._storage.monitor_state import MONITOR_STATES, Batch, MonitorState, Watch
 
 
@@ -68,6 +72,9 @@ class Monitor:
         label: Any = None,
         model: Any = None,
     ) -> None:
+        design = model.design if isinstance(model, SavedModel) else getattr(model, "_design", None)
+        self._time = design.columns.get("time") if design else None
+        model = model.model if isinstance(model, SavedModel) else model
         watch, self._model = settle_watch(limit, delta, label, model)
         certificate_delta = limit.delta if isinstance(limit, Certificate) else None
         self._state = MonitorState(watch=watch, certificate_delta=certificate_delta)
@@ -106,10 +113,11 @@ class Monitor:
         """
         model = self._model
         answers = read_answers(y, predictions, model.schema.classes if model else ())
+        times = self._times(X, len(answers.y))
         if model and X is not None and count_rows(X) == len(answers.y):
             X = model.schema.encode(X)
             self._check_is_fresh(X, answers)
-        identity = Identity.of(batch, X, len(answers.y))
+        identity = Identity.of(batch, X, len(answers.y), times)
         label = self._state.watch.label
         n_errors, n = answers.count(label)
 
@@ -143,6 +151,12 @@ class Monitor:
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields, _lock=threading.Lock())
+
+    def _times(self, X: Any, n_rows: int) -> Floats | None:
+        """From the column that gave the model its times, if `X` has it in full."""
+        with suppress(InputError):
+            return read_times(self._time, n_rows, X).values if self._time else None
+        return None
 
     def _check_is_fresh(self, encoded: Any, answers: Answers) -> None:
         sketch = self._model.sketch if self._model else None
