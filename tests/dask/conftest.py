@@ -10,6 +10,11 @@ import pytest
 from distributed import Client, LocalCluster
 
 
+def pytest_collection_modifyitems(items):
+    """The scheduler's thread lives until the end, and can upset Python 3.11's parser in others."""
+    items.sort(key=lambda item: item.path.parent.name == "dask")
+
+
 class Workers:
     """With no supervisor, so that a killed one stays dead."""
 
