@@ -26,7 +26,8 @@ target_compile_options(engine PUBLIC -Wall -Wextra -Wno-psabi $<$<BOOL:${CERTBOO
 
 if(CERTBOOST_SANITIZE)
   target_compile_options(engine PUBLIC -fsanitize=${CERTBOOST_SANITIZE} -fno-sanitize-recover=all)
-  target_compile_options(engine PUBLIC -O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  # The tests' tables are small, so optimising would take far longer than it saves.
+  target_compile_options(engine PUBLIC -O0 -g1 -D_GLIBCXX_ASSERTIONS)
   target_link_options(engine PUBLIC -fsanitize=${CERTBOOST_SANITIZE})
   set(keep_symbols NOSTRIP)
 endif()

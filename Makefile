@@ -5,7 +5,7 @@ CORE := CMakeLists.txt cpp/compiler.cmake $(CPP)
 # The build tools live in .venv, so that a change to the C++ recompiles only what it touches.
 INSTALL := SKBUILD_BUILD_DIR=.venv/core $(BIN)/python -m pip install --quiet --no-build-isolation
 
-.PHONY: demo test docs lint smoke benchmarks-env
+.PHONY: demo test docs lint smoke sanitize benchmarks-env
 
 demo: .venv/base.stamp
 	$(BIN)/certboost demo
@@ -26,6 +26,9 @@ lint: .venv/dev.stamp
 
 smoke: .venv/dev.stamp
 	bash .ci/smoke $(BIN)/python
+
+sanitize: .venv/dev.stamp
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash .ci/sanitize
 
 benchmarks-env: .venv/benchmarks.stamp
 
