@@ -13,7 +13,7 @@ Scorer::Shares Scorer::share_out(const Trees& trees) {
         if (Steps::takes(trees, root)) {
             shares.stumps.push_back(root);
         } else {
-            (Sweep::takes(trees, root) ? shares.small : shares.others).push_back(root);
+            (Sweep::takes(trees, root) ? shares.swept : shares.walked).push_back(root);
         }
     }
     return shares;
@@ -24,30 +24,38 @@ Scorer::Scorer(const Trees& trees) : Scorer(trees, share_out(trees)) {}
 Scorer::Scorer(const Trees& trees, Shares shares)
     : trees_(trees),
       steps_(trees, shares.stumps),
-      sweep_(trees, shares.small),
-      walked_(std::move(shares.others)) {}
+      sweep_(trees, shares.swept),
+      walked_(std::move(shares.walked)) {}
 
 bool Scorer::score(const Rows& rows, std::span<double> scores, bool vet, Pool& pool) const {
     std::vector<std::unique_ptr<Room>> rooms(pool.size());
     std::atomic<bool> passed = true;
-    const size_t n_blocks = (rows.n_rows + kBlockRows - 1) / kBlockRows;
+    const size_t n_sets = (rows.n_rows + kSetRows - 1) / kSetRows, n_outputs = trees_.n_outputs();
     const double work = 0.25 * rows.n_rows * (trees_.roots().size() + (vet ? rows.n_columns : 0));
-    pool.run(n_blocks, work, [&](size_t part, size_t thread) {
+    pool.run(n_sets, work, [&](size_t part, size_t thread) {
         if (!rooms[thread]) rooms[thread].reset(new Room{{rows, trees_}, {}, {}});
-        if (passed && rooms[thread]->block.load(part * kBlockRows, vet)) {
-            score_block(*rooms[thread], scores.subspan(part * kBlockRows * trees_.n_outputs()));
-        } else {
-            passed = false;
-        }
+        const size_t start = part * kSetRows, n_rows = std::min(kSetRows, rows.n_rows - start);
+        const std::span<double> own = scores.subspan(start * n_outputs, n_rows * n_outputs);
+        if (passed && !score_set(*rooms[thread], start, own, vet)) passed = false;
     });
     return passed;
+}
+
+bool Scorer::score_set(Room& room, size_t start, std::span<double> scores, bool vet) const {
+    const size_t n_outputs = trees_.n_outputs();
+    for (size_t first = 0; first * n_outputs < scores.size(); first += kBlockRows) {
+        if (!room.block.load(start + first, vet)) return false;
+        score_block(room, scores.subspan(first * n_outputs));
+        sweep_.read(room.block, first, room.sweep);
+    }
+    sweep_.add(room.sweep, scores);
+    return true;
 }
 
 void Scorer::score_block(Room& room, std::span<double> scores) const {
     const size_t n_outputs = trees_.n_outputs();
     room.sums.assign(n_outputs * kBlockRows, 0.0);
     steps_.add(room.block, room.sums);
-    sweep_.add(room.block, room.codes, room.sums);
     walk(trees_, walked_, room.block, [&](size_t, size_t row, NodeIndex leaf) {
         const Node& node = trees_.nodes()[leaf];
         room.sums[node.output * kBlockRows + row] += node.points;

@@ -20,17 +20,18 @@ public:
 
 private:
     struct Shares {
-        std::vector<NodeIndex> stumps, small, others;
+        std::vector<NodeIndex> stumps, swept, walked;
     };
     // What one thread works in.
     struct Room {
         Block block;
-        std::vector<Sweep::Bytes> codes;
+        Sweep::Room sweep;
         std::vector<double> sums;
     };
 
     static Shares share_out(const Trees& trees);
     Scorer(const Trees& trees, Shares shares);
+    bool score_set(Room& room, size_t start, std::span<double> scores, bool vet) const;
     void score_block(Room& room, std::span<double> scores) const;
 
     const Trees& trees_;

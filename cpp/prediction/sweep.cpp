@@ -6,175 +6,150 @@ namespace certboost::prediction {
 
 namespace {
 
-constexpr size_t kMaxLeaves = 256;
-// Splits on categories with many levels take many moves. Beyond this, walking is quicker.
-constexpr size_t kMaxMoves = 1024;
-constexpr int32_t kThresholdsInWindow = 255, kLevelsInWindow = 8;
-// Few instruction sets compare unsigned bytes, so ranks start here.
-constexpr int32_t kLeastCode = -128;
+// A split on a category takes a move for each level. Beyond this many, walking is quicker.
+constexpr size_t kMaxMoves = 1 << 14;
+// This many trees' points are added up before a row's sum is written.
+constexpr size_t kTreesAtOnce = 8;
+constexpr double kNoPoints = 0;
 
-using Places = std::array<int32_t, kBlockRows>;
-
-// How many thresholds lie below each value, or -1 for a missing one.
-Places ranks(const double* values, std::span<const double> thresholds) {
-    // This many searches run side by side, in registers.
-    constexpr size_t kLanes = 8;
-    Places places;
-    for (size_t first = 0; first < kBlockRows; first += kLanes) {
-        const double* x = values + first;
-        std::array<size_t, kLanes> low{};
-        for (size_t n = thresholds.size(); n > 1; n -= n / 2) {
-            for (size_t lane = 0; lane < kLanes; ++lane) {
-                const size_t middle = low[lane] + n / 2;
-                low[lane] = x[lane] > thresholds[middle] ? middle : low[lane];
-            }
-        }
-        for (size_t lane = 0; lane < kLanes; ++lane) {
-            places[first + lane] = int32_t(low[lane]) + (x[lane] > thresholds[low[lane]]);
-        }
+// For each node from the root on, the number of leaves under it.
+std::vector<uint16_t> count_leaves(std::span<const Node> tree, NodeIndex root) {
+    std::vector<uint16_t> counts(tree.size(), 1);
+    for (size_t at = tree.size(); at--;) {
+        if (const size_t left = tree[at].left - root; !tree[at].is_leaf())
+            counts[at] = counts[left] + counts[left + 1];
     }
-    for (size_t row = 0; row < kBlockRows; ++row) places[row] -= std::isnan(values[row]);
-    return places;
-}
-
-// Each value's level, or -1 if it is none.
-Places levels(const double* values) {
-    Places places;
-    for (size_t row = 0; row < kBlockRows; ++row) {
-        const double x = values[row];
-        places[row] = int32_t((0 <= x) & (x <= INT32_MAX) ? x : -1.0);
-    }
-    return places;
-}
-
-// The splits of a tree, or of as much of it as shows that it is too large.
-std::vector<NodeIndex> splits_of(const Trees& trees, NodeIndex root) {
-    std::vector<NodeIndex> splits;
-    if (!trees.nodes()[root].is_leaf()) splits.push_back(root);
-    for (size_t at = 0; at < splits.size() && at < kMaxLeaves; ++at) {
-        const NodeIndex left = trees.nodes()[splits[at]].left;
-        for (NodeIndex child : {left, left + 1}) {
-            if (!trees.nodes()[child].is_leaf()) splits.push_back(child);
-        }
-    }
-    return splits;
+    return counts;
 }
 
 }  // namespace
 
 bool Sweep::takes(const Trees& trees, NodeIndex root) {
-    const std::vector<NodeIndex> splits = splits_of(trees, root);
-    size_t n_moves = splits.size();
-    for (NodeIndex split : splits) {
-        if (const auto listed = trees.levels(split); !listed.empty()) {
-            n_moves += std::min<size_t>(listed.size(), listed.back() / kLevelsInWindow);
-        }
-    }
-    return splits.size() < kMaxLeaves && n_moves <= kMaxMoves;
+    size_t n_moves = 0;
+    for (NodeIndex index = root; const Node& node : trees.tree_at(root))
+        n_moves += std::max<size_t>(trees.levels(index++).size(), !node.is_leaf());
+    return n_moves <= kMaxMoves;
 }
 
 Sweep::Sweep(const Trees& trees, std::span<const NodeIndex> roots)
-    : thresholds_(trees.features().size()) {
-    for (NodeIndex root : roots) {
-        for (NodeIndex split : splits_of(trees, root)) {
-            const Node& node = trees.nodes()[split];
-            if (node.kind == Node::Kind::number) thresholds_[node.slot].push_back(node.threshold);
-        }
-    }
-    for (std::vector<double>& own : thresholds_) {
-        std::ranges::sort(own);
-        own.erase(std::unique(own.begin(), own.end()), own.end());
-    }
-    for (NodeIndex root : roots) add_subtree(trees, root, trees_.emplace_back());
-}
-
-// Listed levels go left, so at a split on levels it is the right child that counts as first.
-void Sweep::add_subtree(const Trees& trees, NodeIndex index, Tree& tree) {
-    const Node& node = trees.nodes()[index];
-    if (node.is_leaf()) return tree.leaves.push_back({node.points, node.output * kBlockRows});
-
-    const bool on_levels = node.kind == Node::Kind::levels;
-    const auto from = int8_t(tree.leaves.size());
-    const size_t first_move = tree.moves.size();
-    for (int32_t level : trees.levels(index)) {
-        const uint32_t column = column_of({node.slot, true, level / kLevelsInWindow, false});
-        if (tree.moves.size() == first_move || tree.moves.back().column != column) {
-            tree.moves.push_back({column, 0, from, 0, true});
-        }
-        tree.moves.back().bar |= int8_t(1 << level % kLevelsInWindow);
-    }
-    if (!on_levels) {
-        const std::vector<double>& own = thresholds_[node.slot];
-        const auto rank = int32_t(std::ranges::lower_bound(own, node.threshold) - own.begin());
-        const Coding coding{node.slot, false, rank / kThresholdsInWindow, node.missing_left};
-        const auto bar = int8_t(kLeastCode + rank % kThresholdsInWindow);
-        tree.moves.push_back({column_of(coding), bar, from, 0, false});
-    }
-    const size_t end_move = tree.moves.size();
-    add_subtree(trees, node.left + on_levels, tree);
-    for (size_t at = first_move; at < end_move; ++at)
-        tree.moves[at].to = int8_t(tree.leaves.size());
-    add_subtree(trees, node.left + !on_levels, tree);
-}
-
-uint32_t Sweep::column_of(const Coding& coding) {
-    return columns_.try_emplace(coding, uint32_t(columns_.size())).first->second;
-}
-
-void Sweep::encode(const Block& block, std::span<Bytes> codes) const {
-    Places places{};
-    const Coding* last = nullptr;
-    for (const auto& [coding, column] : columns_) {
-        const auto [slot, on_levels, window, missing_left] = coding;
-        if (!last || last->slot != slot || last->on_levels != on_levels) {
-            const double* values = block.column(slot);
-            places = on_levels ? levels(values) : ranks(values, thresholds_[slot]);
-        }
-        last = &coding;
-        Bytes& own = codes[column];
-        const int32_t if_missing = missing_left ? 0 : kThresholdsInWindow;
-        for (size_t row = 0; on_levels && row < kBlockRows; ++row) {
-            const auto bit = uint32_t(places[row]) - uint32_t(window * kLevelsInWindow);
-            own[row] = int8_t(bit < kLevelsInWindow ? 1 << bit % kLevelsInWindow : 0);
-        }
-        for (size_t row = 0; !on_levels && row < kBlockRows; ++row) {
-            const int32_t rank = places[row] - window * kThresholdsInWindow;
-            const int32_t within = std::min(std::max(rank, 0), +kThresholdsInWindow);
-            own[row] = int8_t(kLeastCode + (places[row] < 0 ? if_missing : within));
-        }
+    : n_outputs_(trees.n_outputs()), alike_(n_outputs_) {
+    std::vector<Question> asked;
+    std::vector<Tree> all;
+    for (NodeIndex root : roots) all.push_back(lay_out(trees, root, asked));
+    std::vector<uint32_t> numbers;
+    questions_ = Questions(asked, numbers);
+    for (Tree& tree : all) {
+        for (Move& move : tree.moves) move.answer = numbers[move.answer];
+        most_leaves_ = std::max(most_leaves_, tree.points.size());
+        (tree.outputs.size() > 1 ? mixed_ : alike_[tree.outputs[0]]).push_back(std::move(tree));
     }
 }
 
-Sweep::Bytes Sweep::Tree::find_leaves(std::span<const Bytes> codes) const {
-    Bytes held{};
-    for (const auto [column, bar, from, to, on_levels] : moves) {
-        const Bytes& own = codes[column];
-        if (on_levels) {
-            for (size_t row = 0; row < kBlockRows; ++row) {
-                held[row] = (held[row] == from) & (int8_t(own[row] & bar) != 0) ? to : held[row];
-            }
+// The second child is the one that a yes leads to: the right for a number, the left for levels.
+// Parents come first, and otherwise moves are ordered so that neighbours do not wait on each other.
+Sweep::Tree Sweep::lay_out(const Trees& trees, NodeIndex root, std::vector<Question>& asked) {
+    struct Branch {
+        NodeIndex node;
+        uint16_t from;
+        uint32_t n_asked;
+    };
+    const std::vector<uint16_t> n_leaves = count_leaves(trees.tree_at(root), root);
+    Tree tree{{}, std::vector<double>(n_leaves[0]), std::vector<uint32_t>(n_leaves[0])};
+    std::vector<Branch> queue{{root, 0, 0}};
+    for (size_t at = 0; at < queue.size(); ++at) {
+        const auto [index, from, n_asked] = queue[at];
+        const Node& node = trees.nodes()[index];
+        if (node.is_leaf()) {
+            tree.points[from] = node.points;
+            tree.outputs[from] = node.output;
+            continue;
+        }
+        const bool on_levels = node.kind == Node::Kind::levels;
+        const NodeIndex first = node.left + on_levels, second = node.left + !on_levels;
+        const uint16_t to = from + n_leaves[first - root], end = from + n_leaves[index - root];
+        tree.moves.push_back({uint32_t(asked.size()), from, to, n_asked ? to : end});
+        asked.push_back(on_levels
+                            ? Question{node.slot, true, 1.0 * trees.levels(index)[n_asked], false}
+                            : Question{node.slot, false, node.threshold, !node.missing_left});
+        if (n_asked + 1 < trees.levels(index).size()) {
+            queue.push_back({index, from, n_asked + 1});
         } else {
-            for (size_t row = 0; row < kBlockRows; ++row) {
-                held[row] = (held[row] == from) & (own[row] > bar) ? to : held[row];
-            }
+            queue.push_back({first, from, 0});
+            queue.push_back({second, to, 0});
         }
     }
-    return held;
+    if (std::ranges::count(tree.outputs, tree.outputs[0]) == n_leaves[0]) tree.outputs.resize(1);
+    return tree;
 }
 
-void Sweep::add(const Block& block, std::vector<Bytes>& codes, std::span<double> sums) const {
-    codes.resize(columns_.size());
+void Sweep::Tree::find_leaves(Room& room, Leaves& reached) const {
     dispatch([&](auto) {
-        encode(block, codes);
-        for (const Tree& tree : trees_) {
-            const Bytes reached = tree.find_leaves(codes);
-#pragma GCC unroll 8
-            for (size_t row = 0; row < kBlockRows; ++row) {
-                const Leaf& leaf = tree.leaves[uint8_t(reached[row])];
-                sums[leaf.first_sum + row] += leaf.points;
-            }
+        const size_t n_leaves = points.size();
+        RowSet *const sets = room.from_leaf.data(), *const answers = room.answers.data();
+        sets[0].assign([](size_t) { return UINT64_MAX; });
+        sets[n_leaves].assign([](size_t) { return 0; });
+        for (const Move move : moves) {
+            const RowSet &from = sets[move.from], &end = sets[move.end],
+                         &yes = answers[move.answer];
+            sets[move.to].assign([&](size_t w) { return end[w] | (from[w] & yes[w]); });
         }
+        std::array<RowSet, 8> bits[2];
+        RowSet parity{};
+        for (size_t k = n_leaves > 256 ? 16 : 8; k--;) {
+            for (size_t leaf = size_t{1} << k; leaf < n_leaves; leaf += size_t{2} << k)
+                parity.assign([&](size_t w) { return parity[w] ^ sets[leaf][w]; });
+            bits[k / 8][k % 8].assign([&](size_t w) { return parity[w]; });
+        }
+        const auto low = spell_out(bits[0]);
+        for (size_t at = 0; at < kSetRows; ++at) reached[at] = low[at];
+        if (n_leaves <= 256) return;
+        const auto high = spell_out(bits[1]);
+        for (size_t at = 0; at < kSetRows; ++at) reached[at] |= high[at] << 8;
     });
+}
+
+void Sweep::add_mixed(const Tree& tree, size_t n_places, Room& room) {
+    Leaves reached;
+    tree.find_leaves(room, reached);
+    for (size_t at = 0; at < n_places; ++at)
+        room.sums[tree.outputs[reached[at]] * kSetRows + at] += tree.points[reached[at]];
+}
+
+void Sweep::add_alike(std::span<const Tree> trees, size_t n_places, Room& room) {
+    alignas(64) std::array<Leaves, kTreesAtOnce> reached;
+    std::array<const double*, kTreesAtOnce> points;
+    double* sums = &room.sums[trees[0].outputs[0] * kSetRows];
+    for (size_t t = 0; t < kTreesAtOnce; ++t) {
+        t < trees.size() ? trees[t].find_leaves(room, reached[t]) : reached[t].fill(0);
+        points[t] = t < trees.size() ? trees[t].points.data() : &kNoPoints;
+    }
+    for (size_t at = 0; at < n_places; ++at) {
+        const auto pair = [&](size_t t) {
+            return points[t][reached[t][at]] + points[t + 1][reached[t + 1][at]];
+        };
+        sums[at] += (pair(0) + pair(2)) + (pair(4) + pair(6));
+    }
+}
+
+void Sweep::read(const Block& block, size_t first, Room& room) const {
+    questions_.read(block, first, room.answers);
+}
+
+void Sweep::add(Room& room, std::span<double> scores) const {
+    if (!most_leaves_) return;
+    const size_t n_rows = scores.size() / n_outputs_, n_places = (n_rows + 63) / 64 * 64;
+    questions_.finish(room.answers);
+    room.from_leaf.resize(most_leaves_ + 1);
+    room.sums.assign(n_outputs_ * kSetRows, 0.0);
+    for (const Tree& tree : mixed_) add_mixed(tree, n_places, room);
+    for (std::span<const Tree> trees : alike_) {
+        for (size_t at = 0; at < trees.size(); at += kTreesAtOnce)
+            add_alike(trees.subspan(at, std::min(kTreesAtOnce, trees.size() - at)), n_places, room);
+    }
+    for (size_t output = 0; output < n_outputs_; ++output) {
+        for (size_t row = 0; row < n_rows; ++row)
+            scores[row * n_outputs_ + output] += room.sums[output * kSetRows + place_of(row)];
+    }
 }
 
 }  // namespace certboost::prediction

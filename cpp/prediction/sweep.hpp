@@ -1,68 +1,61 @@
-// Small trees, without a branch or a scattered read until the leaf.
+// Trees, without a branch or a scattered read until the leaf.
 //
-// A block's values first become bytes, such as their ranks among the thresholds. Then each split
-// is put to all of the rows, up to 64 in one instruction. That is less work than a walk of single
-// rows, though most of them never come to that split.
+// Each split is put to a whole set of rows at once. That is less work than a walk of single rows,
+// though most of them never come to that split.
 //
-// Leaves are numbered from the left. A row holds the number of the first leaf that it can still
-// reach, and splits come parents first. So a row is at a split just when it holds that split's
-// first leaf, and going right makes it hold the right child's.
+// Number a tree's leaves from the left, and let P[i] be the rows whose leaf is i or a later one. A
+// split over the leaves from `from` up to `end`, whose second child begins at `to`, gives
+//
+//     P[to] = P[end] | (P[from] & the rows that would take the second child).
+//
+// Bit k of a row's leaf is then the parity of the sets P[2^k], P[2·2^k], ... that hold the row.
 #pragma once
 
-#include <array>
-#include <map>
-
-#include "prediction/block.hpp"
+#include "prediction/questions.hpp"
 
 namespace certboost::prediction {
 
 class Sweep {
 public:
-    struct alignas(64) Bytes : std::array<int8_t, kBlockRows> {};
+    // What one thread works in.
+    struct Room {
+        std::vector<RowSet> answers, from_leaf;
+        std::vector<double> sums;
+    };
 
     [[nodiscard]] static bool takes(const Trees& trees, NodeIndex root);
 
     Sweep(const Trees& trees, std::span<const NodeIndex> roots);
 
-    // Adds to `sums`, shape (n_outputs, kBlockRows). `codes` is room to work in.
-    void add(const Block& block, std::vector<Bytes>& codes, std::span<double> sums) const;
+    // Takes each block of a set of rows, in order. This one begins at the set's row `first`.
+    void read(const Block& block, size_t first, Room& room) const;
+    // Adds the set's scores, shape (n_rows, n_outputs).
+    void add(Room& room, std::span<double> scores) const;
 
 private:
-    // A column of codes. For a number, that is its rank within one window of its feature's
-    // thresholds, with a missing value at one end. For a category, it is a bit for each of the
-    // eight levels of one window.
-    struct Coding {
-        Slot slot;
-        bool on_levels;
-        int32_t window;
-        bool missing_left;
-        auto operator<=>(const Coding&) const = default;
-    };
-    // A row that holds `from` takes `to` if its code is above `bar`, or shares a bit with it.
+    using Leaves = std::array<uint16_t, kSetRows>;
+
     struct Move {
-        uint32_t column;
-        int8_t bar, from, to;
-        bool on_levels;
-    };
-    struct Leaf {
-        double points;
-        size_t first_sum;
+        uint32_t answer;
+        uint16_t from, to, end;
     };
     struct Tree {
         std::vector<Move> moves;
-        std::vector<Leaf> leaves;
+        std::vector<double> points;
+        std::vector<uint32_t> outputs;  // One for each leaf, or one for them all.
 
-        [[nodiscard]] Bytes find_leaves(std::span<const Bytes> codes) const;
+        void find_leaves(Room& room, Leaves& reached) const;
     };
 
-    void add_subtree(const Trees& trees, NodeIndex index, Tree& tree);
-    uint32_t column_of(const Coding& coding);
-    void encode(const Block& block, std::span<Bytes> codes) const;
+    static Tree lay_out(const Trees& trees, NodeIndex root, std::vector<Question>& asked);
+    static void add_mixed(const Tree& tree, size_t n_places, Room& room);
+    static void add_alike(std::span<const Tree> trees, size_t n_places, Room& room);
 
-    // For each slot: distinct and ascending.
-    std::vector<std::vector<double>> thresholds_;
-    std::map<Coding, uint32_t> columns_;
-    std::vector<Tree> trees_;
+    size_t n_outputs_, most_leaves_ = 0;
+    Questions questions_;
+    // Trees whose leaves add to different outputs, and for each output the trees that are all its.
+    std::vector<Tree> mixed_;
+    std::vector<std::vector<Tree>> alike_;
 };
 
 }  // namespace certboost::prediction

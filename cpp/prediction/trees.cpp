@@ -28,6 +28,11 @@ Trees::Trees(const TreeArrays& arrays, size_t n_outputs) : n_outputs_(n_outputs)
     assign_slots();
 }
 
+std::span<const Node> Trees::tree_at(NodeIndex root) const {
+    const auto next = std::ranges::upper_bound(roots_, root);
+    return nodes().subspan(root, (next == roots_.end() ? nodes_.size() : *next) - root);
+}
+
 void Trees::add_tree(const TreeArrays& arrays, size_t start, size_t end) {
     const size_t root = nodes_.size();
     roots_.push_back(NodeIndex(root));

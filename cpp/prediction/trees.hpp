@@ -46,6 +46,8 @@ public:
     [[nodiscard]] size_t depth() const { return depth_; }
     [[nodiscard]] std::span<const NodeIndex> roots() const { return roots_; }
     [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
+    // The nodes of the tree with this root.
+    [[nodiscard]] std::span<const Node> tree_at(NodeIndex root) const;
     // Ascending, one for each slot.
     [[nodiscard]] std::span<const uint32_t> features() const { return features_; }
     [[nodiscard]] double cover(NodeIndex node) const { return cover_[node]; }

@@ -14,15 +14,17 @@ from tests.core.forests import random_ensemble, random_rows, slow_leaves, slow_s
 
 SHAPES = {
     "stumps": [1] + [2] * 60,
-    "over 255 thresholds on a feature": [60] * 60,
+    "few thresholds on a feature": [3] * 9 + [5],
+    "many thresholds on a feature": [60] * 60,
     "either side of 256 leaves": [2, 3, 127, 129, 255, 256, 257, 600],
+    "too large to sweep": [4, 3000],
 }
 
 
 @cache
 def example(shape, n_outputs):
     rng = np.random.default_rng(0)
-    ensemble, X = random_ensemble(rng, SHAPES[shape], n_outputs), random_rows(rng, 270)
+    ensemble, X = random_ensemble(rng, SHAPES[shape], n_outputs), random_rows(rng, 650 if n_outputs == 1 else 140)
     leaves = slow_leaves(ensemble, X)
     return ensemble, X, leaves, slow_stages(ensemble, leaves)
 
@@ -41,8 +43,8 @@ def test_every_way_of_scoring_equals_the_slow_twin(instruction_set, shape, n_out
 
 
 def test_stages_carry_over_from_one_batch_of_rounds_to_the_next(monkeypatch):
-    monkeypatch.setattr("certboost._model.ensemble._SCORES_AT_ONCE", 7000)
-    ensemble, X, _, stages = example("over 255 thresholds on a feature", 3)
+    monkeypatch.setattr("certboost._model.ensemble._SCORES_AT_ONCE", 3000)
+    ensemble, X, _, stages = example("many thresholds on a feature", 3)
     assert_array_equal(list(ensemble.staged_scores(X)), stages)
 
 
@@ -55,7 +57,7 @@ def test_threads_change_no_score(shape):
 
 
 def test_explanations_and_hashes_are_the_same_on_every_instruction_set(instruction_set):
-    ensemble, X, *_ = example("over 255 thresholds on a feature", 3)
+    ensemble, X, *_ = example("many thresholds on a feature", 3)
     X, y = X[:140], np.arange(140) % 3
     parts, hashes = contributions(ensemble, X), hash_rows(X, y)
     use_instruction_set(InstructionSet.portable)
