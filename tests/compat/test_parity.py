@@ -150,6 +150,21 @@ def test_the_same_rows_are_refused(cls, X, y, message):
         cls().fit(X, y)
 
 
+def test_masked_cells_are_missing():
+    X, y = [[1], [2], [3]], [0, 1, 2]
+    with pytest.raises(ValueError, match="y contains NaN"):
+        AdaBoostClassifier().fit(X, np.ma.masked_equal(y, 2))
+    with pytest.raises(ValueError, match="X contains NaN"):
+        AdaBoostClassifier().fit(X, y).predict(np.ma.masked_equal(X, 2))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.float16, int, ">f8"])
+def test_rows_of_any_type_and_order_are_scored_alike(dtype):
+    X, y = noisy_rows()
+    rows = np.asfortranarray(X, dtype)[::-3]
+    assert_same_model(*fit_both(X, y, n_estimators=5), rows)
+
+
 @pytest.mark.parametrize("value", [np.nan, -np.inf, 1e39])
 def test_predict_refuses_what_float32_cannot_hold(value):
     X, y = noisy_rows()

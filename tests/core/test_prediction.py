@@ -24,7 +24,10 @@ SHAPES = {
 @cache
 def example(shape, n_outputs):
     rng = np.random.default_rng(0)
-    ensemble, X = random_ensemble(rng, SHAPES[shape], n_outputs), random_rows(rng, 650 if n_outputs == 1 else 140)
+    ensemble, X = (
+        random_ensemble(rng, SHAPES[shape], n_outputs),
+        random_rows(rng, 650 if n_outputs == 1 else 140),
+    )
     leaves = slow_leaves(ensemble, X)
     return ensemble, X, leaves, slow_stages(ensemble, leaves)
 

@@ -27,6 +27,7 @@ from sklearn.utils.validation import (
 from certboost._base.arrays import Floats, Matrix
 from certboost._base.errors import InputError
 from certboost._model.margins import predicted_classes
+from certboost._schema.cells import unmasked
 from certboost.compat import _samme
 from certboost.compat._cart import boost_trees
 from certboost.compat._engine import Vote, boost_stumps
@@ -36,6 +37,7 @@ from certboost.compat._routes import is_default_stump, reason_to_be_slow, tell_s
 _ANY_ROWS: dict[str, Any] = {"accept_sparse": ["csr", "csc"], "allow_nd": True, "dtype": None}
 # How some versions of scikit-learn spell "not given", as in the result of their `get_params`.
 _UNSET = Hidden(StrOptions({"deprecated"}))
+_FLOATS = (np.float64, np.float32)
 _LARGEST_SQUARE = float(np.finfo(np.float32).max) ** 2
 
 
@@ -118,7 +120,7 @@ class AdaBoostClassifier(ensemble.AdaBoostClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on an array, a sparse matrix or a frame of numbers, none of them missing."""
         self._validate_params()
-        X, y = validate_data(self, X, y, **_ANY_ROWS)
+        X, y = validate_data(self, unmasked(X), unmasked(y), **_ANY_ROWS)
         given = _check_sample_weight(sample_weight, X, dtype=np.float64, ensure_non_negative=True)
         template, random = self._template(), check_random_state(self.random_state)
         rate, is_real = float(self.learning_rate), self.algorithm == "SAMME.R"
@@ -236,17 +238,17 @@ class AdaBoostClassifier(ensemble.AdaBoostClassifier):
 
     def _unedited_vote(self) -> Vote | None:
         """People prune a model by editing `estimators_` and the weights. Those then decide."""
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
         vote = self._vote
         if not vote or ("estimators_" in vars(self) and tuple(self.estimators_) != vote.trees):
             return None
-        weights, padding = np.split(self.estimator_weights_, [len(vote.weights)])
-        return vote if np.array_equal(weights, vote.weights) and not padding.any() else None
+        return vote if _unpadded(self.estimator_weights_) == _unpadded(vote.weights) else None
 
     def _tally(self, X: Any) -> Iterator[tuple[Floats, float]]:
         if vote := self._unedited_vote():
             return vote.tally(self._engine_rows(X))
-        X = validate_data(self, X, reset=False, **_ANY_ROWS)
+        X = validate_data(self, unmasked(X), reset=False, **_ANY_ROWS)
         return _samme.tally(
             self.estimators_, self.estimator_weights_, self.classes_, X, self._is_real
         )
@@ -258,20 +260,27 @@ class AdaBoostClassifier(ensemble.AdaBoostClassifier):
             )
 
     def _engine_rows(self, X: Any) -> Matrix:
-        X = validate_data(self, X, reset=False, ensure_all_finite=False, **_ANY_ROWS)
+        if not self._is_plain(X):
+            X = validate_data(self, unmasked(X), reset=False, ensure_all_finite=False, **_ANY_ROWS)
         if sparse.issparse(X):
             return sparse.csr_array(self._as_float32(X), dtype=np.float64)
-        is_ready = X.dtype == np.float64 and X.ndim == 2
+        is_ready = X.dtype in _FLOATS and X.ndim == 2
         # One pass shows that every value is finite in float32, and then the rows need no cast.
-        if not (is_ready and np.einsum("ij,ij->", X, X) < _LARGEST_SQUARE):
-            X = self._as_float32(X)
-        return np.ascontiguousarray(X, np.float64)
+        if is_ready and float(np.einsum("ij,ij->", X, X)) < _LARGEST_SQUARE:
+            return X
+        return self._as_float32(X)
+
+    def _is_plain(self, X: Any) -> bool:
+        """Whether scikit-learn's checks, which cost many times a row's vote, would say nothing."""
+        is_floats = type(X) is np.ndarray and X.dtype in _FLOATS and X.size > 0
+        is_named = "feature_names_in_" in vars(self)
+        return is_floats and X.shape[1:] == (self.n_features_in_,) and not is_named
 
     def _decision(self, scores: Floats, cast: float) -> Floats:
         if self.n_classes_ == 1:
             return np.zeros_like(scores)
         if self.n_classes_ == 2:
-            return 2 * scores[:, 0] / cast
+            return scores[:, 0] / (cast / 2)
         won = scores / cast
         lost = won.sum(axis=1, keepdims=True) - won
         return np.asarray(won - lost / (self.n_classes_ - 1))
@@ -283,3 +292,7 @@ class AdaBoostClassifier(ensemble.AdaBoostClassifier):
         if self.n_classes_ == 2:
             return np.asarray(expit(np.column_stack([-decision, decision])))
         return np.asarray(softmax(decision / max(self.n_classes_ - 1, 1), axis=1))
+
+
+def _unpadded(weights: Floats) -> bytes:
+    return np.asarray(weights, np.float64).tobytes().rstrip(b"\0")
