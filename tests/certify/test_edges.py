@@ -1,10 +1,16 @@
-"""Where a class, a slice or all weight is missing, a certificate claims and shows nothing of it."""
+"""Odd samples and models, on which a certificate could claim or show what was not counted."""
 
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from certboost import CertifiedClassifier, certify_predictions, certify_scores
+from certboost import (
+    BoostClassifier,
+    CertifiedClassifier,
+    certify,
+    certify_predictions,
+    certify_scores,
+)
 
 
 def words(certificate):
@@ -32,3 +38,13 @@ def test_held_out_rows_with_no_weight_give_a_vacuous_certificate():
     model.fit(time[:, None] % 2, time % 2, weights=1.0 * (time < 50), time=time)
     assert model.certificate_.vacuous
     assert "0 errors in 30 held-out rows. " in words(model.certificate_)
+
+
+def test_the_brier_score_is_of_the_probabilities_that_a_subclass_gives():
+    class Hedging(BoostClassifier):
+        def predict_proba(self, X):
+            return np.full((len(X), 2), 0.5)
+
+    X = np.random.default_rng(0).normal(size=(200, 1))
+    model = Hedging(n_estimators=3).fit(X[:100], X[:100, 0] > 0)
+    assert certify(model, X[100:], X[100:, 0] > 0, metrics="brier").claim("brier").observed == 0.25

@@ -55,6 +55,13 @@ def test_the_latest_rows_are_counted_and_the_period_is_named():
         assert f"{part.first} to {part.last}: an error of {part.error:.1%}" in words
 
 
+def test_the_verdict_names_the_period_and_its_parts_say_that_they_are_unweighted():
+    model = certified(require=0.3, prevalence=0.1).fit(X, Y, time=DAY)
+    words = " ".join(repr(model.certificate_).split())
+    assert words.endswith("of the rows are 1, for rows like those from 2024-03-11 to 2024-04-09.")
+    assert words.count("over 120 rows, each counting alike.") == 5
+
+
 def test_the_learner_gets_the_earlier_rows_in_order_with_their_times():
     model = certified(Recording()).fit(X.select("x"), Y, time=np.arange(2000)[::-1])
     assert model.estimator_.time_.tolist() == list(range(1400))

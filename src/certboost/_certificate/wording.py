@@ -83,11 +83,12 @@ def verdict(certificate: Findings) -> str | None:
         return _not_yet_passed(certificate)
     shown = [each for each in certificate.requirements if certificate.passed or not each.met]
     pairs = [(claim_for(certificate, each), each) for each in shown]
+    where = scope(certificate) + f", for {population(certificate)}" * bool(certificate.period)
     if certificate.passed:
         met = " and ".join(f"the {_noun(c)} is {required(c, each)}" for c, each in pairs)
-        return _passed(met + scope(certificate), certificate.delta)
+        return _passed(met + where, certificate.delta)
     unmet = (f"{_with_article(_noun(c))} of {required(c, each)}" for c, each in pairs)
-    return _failed(" and ".join(unmet) + scope(certificate), plural=len(pairs) > 1)
+    return _failed(" and ".join(unmet) + where, plural=len(pairs) > 1)
 
 
 def _not_yet_passed(certificate: Findings) -> str:
@@ -257,8 +258,10 @@ def _observed(certificate: Findings) -> list[str]:
 
 def _period(certificate: Findings) -> list[str]:
     unit = "group" if certificate.grouped else "row"
+    terms = certificate.terms
+    plain = ", each counting alike" * bool(terms.prevalence or terms.max_weight)
     return [
-        f"{span(part)}: an error of {part.error:.1%} over {_plural(part.n, unit)}."
+        f"{span(part)}: an error of {part.error:.1%} over {_plural(part.n, unit)}{plain}."
         for part in (certificate.period.parts if certificate.period else ())
     ]
 

@@ -123,9 +123,12 @@ def run_model(model: Any, terms: Terms, rows: Rows, *, strict: bool) -> tuple[Ou
             raw[:, 0] * (2 * positive - 1) if own else ranking(model, rows.X, positive)
         )
     if "probabilities" in needs:
-        n_classes = len(readout.classes)
-        chances = probabilities(raw) if own else class_probabilities(model, rows.X, n_classes)
-        extras["probabilities"] = chances
+        # A subclass of one of our estimators may have a `predict_proba` of its own.
+        extras["probabilities"] = (
+            probabilities(raw)
+            if model is own
+            else class_probabilities(model, rows.X, len(readout.classes))
+        )
     outcomes = Outcomes(
         classes=readout.classes,
         y=y,
