@@ -19,7 +19,7 @@ _HOMES: dict[str, dict[str, str]] = {
     "_errors": dict.fromkeys(["CertboostWarning", "InputError", "Refused"], "_base.errors"),
     "_evidence": dict.fromkeys(["Evidence", "Votes"], "bounds._evidence"),
     "_formats": {},
-    "_formats.model_file": dict.fromkeys(["EditedFile", "SavedModel"], "_storage.model_file"),
+    "_formats.model_file": {"EditedFile": "_storage.document", "SavedModel": "_storage.model_file"},
     "_formats.records": {"Origin": "_storage.origin", "Profile": "_model.profile"},
     "_sketch": {"RowSketch": "_model.sketch"},
 }

@@ -12,7 +12,7 @@ from certboost import BoostClassifier, InputError, load
 from certboost._core import Rows
 from certboost._model.ensemble import DTYPES
 from certboost._model.explain import contributions
-from certboost._storage import model_file
+from certboost._storage.document import checksum
 from tests.core.forests import random_ensemble, random_rows
 from tests.samples import loans
 
@@ -71,7 +71,7 @@ def test_damaged_files_with_a_fresh_checksum_are_refused_or_run(tmp_path):
         document, name = json.loads(text), rng.choice(list(DTYPES))
         values = np.nan_to_num(mutated(rng, document["ensemble"][name] or [0]))
         document["ensemble"][name] = values.tolist()
-        path.write_text(json.dumps(document | {"checksum": model_file.checksum(document)}))
+        path.write_text(json.dumps(document | {"checksum": checksum(document)}))
         try:
             damaged = load(path).model_.ensemble
         except InputError:

@@ -12,7 +12,7 @@ from certboost import BoostClassifier, InputError, load
 from certboost._adapters import read_out
 from certboost._cli import main
 from certboost._model.profile import profile_rows
-from certboost._storage.model_file import checksum
+from certboost._storage.document import checksum
 from tests.export.models import from_trees, with_threshold
 
 X = pd.DataFrame({"x0": [0.0, 1.0, 2.0, 3.0]})

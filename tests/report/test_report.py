@@ -1,7 +1,4 @@
-import base64
 import re
-from html.parser import HTMLParser
-from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -16,34 +13,11 @@ from sklearn.metrics import log_loss
 
 from certboost import BoostClassifier, CertboostWarning, InputError, certify_predictions, plots
 from certboost._sampling.split import draw_splits
+from tests.report.pages import Page
 from tests.samples import certified, loans, run
 
 X, Y = loans()
 HELD = draw_splits("holdout", len(Y), None, 0.3, seed=0)[0].held_out
-
-
-class Page(HTMLParser):
-    """A report's tags, its words, and the words in its pictures."""
-
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.classes, self.text, self.drawn = set(), set(), "", []
-        self.feed(path.read_text(encoding="utf-8"))
-        self.text = " ".join(self.text.split())
-
-    def handle_starttag(self, tag, attributes):
-        attributes = dict(attributes)
-        self.tags.add(tag)
-        self.classes.update(attributes.get("class", "").split())
-        assert not any(name == "href" or name.startswith("on") for name in attributes)
-        if "src" in attributes:
-            kind, picture = attributes["src"].split(",")
-            assert kind == "data:image/svg+xml;base64"
-            svg = ElementTree.fromstring(base64.b64decode(picture))
-            self.drawn += [node.text for node in svg.iterfind(".//{*}text")]
-
-    def handle_data(self, data):
-        self.text += data
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +35,7 @@ def report(model, folder, *rows):
     return Page(folder / "report.html")
 
 
-def test_the_command_writes_seven_sections_whose_figures_can_be_checked(tmp_path):
+def test_the_command_writes_a_page_whose_figures_can_be_checked(tmp_path):
     data, saved, html = tmp_path / "loans.csv", tmp_path / "m.json", tmp_path / "r.html"
     labels = Y.clone().scatter(X["income"].arg_max(), "no")
     X.with_columns(labels).write_csv(data)
@@ -69,7 +43,7 @@ def test_the_command_writes_seven_sections_whose_figures_can_be_checked(tmp_path
     model.save(saved)
     assert run("report", saved, data, "-o", html).exit_code == 0
     page = Page(html)
-    assert re.findall(r"<h2>(\d)", html.read_text(encoding="utf-8")) == list("1234567")
+    assert (page.sections[0], page.sections[-1], len(page.sections)) == ("Claims", "Sign-off", 10)
     assert not page.tags & {"script", "link", "iframe"}
     assert str(tmp_path) not in page.text
     for words in (
@@ -110,7 +84,22 @@ def test_there_is_no_band_without_independent_held_out_rows(options, groups, why
     page = report(model, tmp_path, X, Y, groups)
     assert why in page.text
     assert "band" not in page.classes
-    assert not any("Limit" in words for words in page.drawn)
+    assert not any("limit" in words for words in page.drawn)
+
+
+@pytest.mark.parametrize(
+    ("options", "per_row", "why"),
+    [
+        ({"max_weight": 50}, {"weights": X["age"]}, "the claims weigh these"),
+        ({"prevalence": 0.1, "pos_label": "yes"}, {}, "have another prevalence"),
+    ],
+)
+def test_there_is_no_band_where_the_claims_are_about_other_shares(options, per_row, why, tmp_path):
+    model = certified(BoostClassifier(n_estimators=1), **options).fit(X, Y, **per_row)
+    model.report(tmp_path / "r.html", X, Y, **per_row)
+    page = Page(tmp_path / "r.html")
+    assert why in page.text
+    assert "band" not in page.classes
 
 
 def test_other_rows_are_described_and_never_called_held_out(model, tmp_path):
@@ -171,6 +160,21 @@ def test_the_band_pays_for_the_choice_of_fold(ax):
     model = certified(method="folds", n_attempts=1000).fit(X, Y)
     with_no_rows = plots.margins(model, X, Y, ax=ax).lines[0].get_ydata()[0]
     assert with_no_rows > beta.isf(0.05 / 3000, 1, 200)
+
+
+def test_the_band_and_the_bound_pay_for_the_choice_of_threshold(model):
+    axes = Figure().subplots(1, 3)
+    chosen = certified(min_recall=0.7, pos_label="yes").fit(X, Y)
+    plain, paid = (
+        plots.margins(each, X, Y, ax=ax).lines[0].get_ydata()[0]
+        for each, ax in zip((model, chosen), axes, strict=False)
+    )
+    assert paid > plain
+    certificate, n_tried = chosen.certificate_, len(chosen.certificate_.basis.thresholds)
+    ends = [bar.get_x() + bar.get_width() for bar in plots.bound(chosen, ax=axes[2]).patches]
+    risks = 0.05 / np.array([1, n_tried, 2 * n_tried, 2 * n_tried])
+    limits = beta.isf(risks, certificate.n_errors + 1, 180 - certificate.n_errors)
+    np.testing.assert_allclose(ends, [certificate.n_errors / 180, *limits], rtol=1e-8)
 
 
 def test_error_and_loss_by_round(model):

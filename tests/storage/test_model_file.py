@@ -11,6 +11,7 @@ import pytest
 from certboost import BoostClassifier, CertifiedClassifier, InputError, Refused, load
 from certboost._base.atomic import write_atomically
 from certboost._storage import model_file
+from certboost._storage.document import checksum
 from tests.samples import certified, loans
 
 X, Y = loans()
@@ -34,7 +35,7 @@ def edit(path, place, value, *, sign=False):
         part = part[key]
     part[place[-1]] = value(part[place[-1]]) if callable(value) else value
     if sign:
-        document["checksum"] = model_file.checksum(document)
+        document["checksum"] = checksum(document)
     path.write_text(json.dumps(document))
 
 
@@ -179,7 +180,7 @@ def test_other_files_are_named_as_such(data, tmp_path):
 def test_a_missing_or_oversized_file(path, monkeypatch):
     with pytest.raises(InputError, match="Cannot read the model"):
         load(path.with_name("absent.json"))
-    monkeypatch.setattr(model_file, "MAX_MODEL_BYTES", 1000)
+    monkeypatch.setattr("certboost._storage.document.MAX_MODEL_BYTES", 1000)
     with pytest.raises(InputError, match="the limit is 1,000"):
         load(path)
 

@@ -1,5 +1,6 @@
 """A certificate: claims that hold together, what they cost, and the conditions that they need."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from certboost._certificate.findings import Findings, tightest
 class Certificate(Findings):
     """Claims about new rows that all hold, except with probability `delta` over the sample.
 
-    Print it to read it.
+    Print it to read it. It can be saved, verified and reported on, whoever trained the model.
 
     Attributes
     ----------
@@ -91,6 +92,54 @@ class Certificate(Findings):
         if self.answer_cutoff is None:
             return np.full(leads.shape, self.max_answer_error is None)
         return leads >= self.answer_cutoff
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one JSON file, which `load` reads. It holds counts and hashes, and no rows."""
+        from certboost._storage.certificate_file import write_certificate
+
+        write_certificate(self, path)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """Write a self-contained HTML page for an approver to sign. It needs no rows."""
+        from certboost._report import write_certificate_report
+
+        write_certificate_report(self, path)
+
+    def verify(
+        self,
+        *data: Any,
+        groups: Any = None,
+        by: Any = None,
+        weights: Any = None,
+        time: Any = None,
+        against: Any = None,
+    ) -> None:
+        """Count the certificate again, from the data of the call that made it.
+
+        Parameters
+        ----------
+        *data
+            ``model, X, y``, or ``scores, y``, or ``predictions, y``, with the rows in the same
+            order and with every candidate. Give a `CertifiedClassifier` all the rows that it was
+            fitted to. Options such as ``cutoff`` and ``metrics`` are remembered.
+        groups, by, weights, time, against : optional
+            As in that call. One that was a named column is looked for in ``X``.
+
+        Raises
+        ------
+        Refused
+            If the rows, the model or any figure differs, or a ledger gave the certificate.
+
+        Examples
+        --------
+        >>> from certboost import certify_predictions
+        >>> said, y = [0] * 92 + [1] * 8, [0] * 100
+        >>> certify_predictions(said, y).verify(said, y)
+        """
+        from certboost._certify.recounting import verify_certificate
+
+        others = {"groups": groups, "by": by, "weights": weights, "time": time, "against": against}
+        verify_certificate(self, data, others)
 
     def to_dict(self) -> dict[str, Any]:
         """Every attribute, as plain JSON values."""

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from certboost._certificate.description import Description
 from certboost._certificate.period import Period
+from certboost._certificate.provenance import Provenance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +19,8 @@ class Conditions:
     lead: str | None = None
     price: float = 0.0
     period: Period | None = None
+    provenance: Provenance | None = None
+    description: Description | None = None
     notes: tuple[str, ...] = ()
     checked: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()

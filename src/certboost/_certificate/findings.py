@@ -4,18 +4,28 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from certboost._certificate.claim import Claim, Label, Requirement
+from certboost._certificate.description import Description
 from certboost._certificate.design import Design
 from certboost._certificate.period import Period
+from certboost._certificate.provenance import Provenance
 from certboost._certificate.terms import Terms
 
 
 @dataclass(frozen=True, kw_only=True)
 class Basis:
-    """What it takes, with the rows, to count again. `thresholds` are those that a target tried."""
+    """What it takes, with the rows, to count again, and without them to draw a report.
+
+    `thresholds` are those that a target tried. `lone_bound` is the bound on the error with every
+    choice paid for and no other claim made, where there are both. A ledger's certificate has no
+    `provenance` and no `description`, which would tell of its rows.
+    """
 
     terms: Terms
     design: Design
     thresholds: tuple[float, ...] = ()
+    lone_bound: float | None = None
+    provenance: Provenance | None = None
+    description: Description | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -20,6 +20,8 @@ def issue(terms: Terms, design: Design, tally: Tally, conditions: Conditions) ->
     first, needs, positive = claims[0], needs_of(terms), _positive(terms, tally)
     observed = first.observed if terms.prevalence else tally.error.observed
     n_margins = sum(claim.kind == "margin" for claim in claims)
+    paid = level_of(terms, design, len(tally.thresholds), conditions.price).nats
+    pays_twice = paid > 0 and first.delta < terms.delta
     return Certificate(
         error_bound=first.bound,
         delta=terms.delta,
@@ -33,7 +35,7 @@ def issue(terms: Terms, design: Design, tally: Tally, conditions: Conditions) ->
         selected=conditions.selected,
         selected_name=conditions.name,
         claims=claims,
-        unpaid_bound=_unpaid(terms, design, tally),
+        unpaid_bound=_alone(terms, design, tally, 0.0),
         baseline_error=_baseline(terms, design, tally),
         max_answer_error=terms.max_answer_error,
         answer_cutoff=next((c.threshold for c in claims if c.kind == "answer_error"), None),
@@ -48,7 +50,14 @@ def issue(terms: Terms, design: Design, tally: Tally, conditions: Conditions) ->
             _with_outlook(each, terms, design, tally) for each in judge(terms, claims, positive)
         ),
         period=conditions.period,
-        basis=Basis(terms=terms, design=design, thresholds=tally.thresholds),
+        basis=Basis(
+            terms=terms,
+            design=design,
+            thresholds=tally.thresholds,
+            lone_bound=_alone(terms, design, tally, paid) if pays_twice else None,
+            provenance=conditions.provenance,
+            description=conditions.description,
+        ),
     )
 
 
@@ -87,9 +96,9 @@ def _positive(terms: Terms, tally: Tally) -> Label | None:
     return tally.classes[tally.positive] if "positive" in needs_of(terms) else terms.pos_label
 
 
-def _unpaid(terms: Terms, design: Design, tally: Tally) -> float | None:
-    """The bound on the error with no choice paid for and no other claim made."""
-    level = replace(level_of(terms, design), delta=terms.delta, price=0.0)
+def _alone(terms: Terms, design: Design, tally: Tally, price: float) -> float:
+    """The bound on the error with no other claim made, and `price` paid for choices."""
+    level = replace(level_of(terms, design), delta=terms.delta, price=price)
     kind, counts = next(iter(tally.counts.items()))
     if terms.prevalence:
         return next(kind.claims(counts, level)).bound

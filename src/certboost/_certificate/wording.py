@@ -4,7 +4,7 @@ from certboost._certificate.claim import Claim, Requirement
 from certboost._certificate.claims import words_for
 from certboost._certificate.design import METHODS
 from certboost._certificate.findings import Findings, tightest
-from certboost._certificate.period import span
+from certboost._certificate.period import Stretch, span
 from certboost._certificate.printing import Sheet
 from certboost._certificate.rounding import (
     confidence,
@@ -160,6 +160,34 @@ def claim_table(certificate: Findings) -> list[tuple[str, ...]]:
     return table
 
 
+def requirement_table(certificate: Findings) -> list[tuple[str, str, str, str, str]]:
+    """For each: its subject, what is required, the bound, what was seen, and the verdict."""
+    table = []
+    for each in certificate.requirements:
+        claim = claim_for(certificate, each)
+        name, asked = subject(claim), required(claim, each)
+        bound = limit(claim) + ("" if claim.other_end is None else f", and {other_end(claim)}")
+        table.append((name, asked, bound, seen(claim, certificate), _VERDICTS[each.met]))
+    return table
+
+
+def meaning(certificate: Findings) -> str:
+    level = confidence(certificate.delta)
+    return (
+        f"“With {level} confidence” means that at least {level} of all samples give bounds that "
+        "are all true."
+    )
+
+
+def band(certificate: Findings) -> str:
+    """The claim that a report adds, about the margins."""
+    return (
+        f"With {confidence(certificate.delta)} confidence, the curve of {population(certificate)} "
+        "lies under the green line at every threshold at once. This band has a δ of its own: it "
+        f"and the claims hold together with {confidence(min(2 * certificate.delta, 1))} confidence."
+    )
+
+
 def joint(certificate: Findings) -> str:
     sentence = f"These claims hold together, and share δ = {certificate.delta:g}."
     if certificate.grouped:
@@ -178,13 +206,19 @@ def subject(claim: Claim) -> str:
     return words_for(claim).subject + ("" if claim.slice is None else f" in {claim.slice!r}")
 
 
-def limit(claim: Claim) -> str:
-    words = words_for(claim)
+def says_nothing(claim: Claim) -> bool:
     if claim.side == "upper":
-        shown = (percent_up if words.is_share else decimal_up)(claim.bound)
-        return "vacuous" if claim.bound >= claim.ceiling else f"at most {shown}"
-    shown = (percent_down if words.is_share else decimal_down)(claim.bound)
-    return "vacuous" if claim.bound <= words.least else f"at least {shown}"
+        return claim.bound >= claim.ceiling
+    return claim.bound <= words_for(claim).least
+
+
+def limit(claim: Claim) -> str:
+    is_share = words_for(claim).is_share
+    if says_nothing(claim):
+        return "vacuous"
+    if claim.side == "upper":
+        return f"at most {(percent_up if is_share else decimal_up)(claim.bound)}"
+    return f"at least {(percent_down if is_share else decimal_down)(claim.bound)}"
 
 
 def other_end(claim: Claim) -> str:
@@ -207,6 +241,10 @@ def seen(claim: Claim, certificate: Findings) -> str:
         return "no such rows"
     figure = f"{claim.observed:.1%}" if words_for(claim).is_share else f"{claim.observed:.4g}"
     return f"{figure} over {_plural(claim.n, 'group')}" if certificate.grouped else figure
+
+
+def seen_in(part: Stretch, certificate: Findings) -> str:
+    return f"{part.error:.1%} over {_plural(part.n, 'group' if certificate.grouped else 'row')}"
 
 
 def recounted(certificate: Findings) -> str:
@@ -257,11 +295,10 @@ def _observed(certificate: Findings) -> list[str]:
 
 
 def _period(certificate: Findings) -> list[str]:
-    unit = "group" if certificate.grouped else "row"
     terms = certificate.terms
     plain = ", each counting alike" * bool(terms.prevalence or terms.max_weight)
     return [
-        f"{span(part)}: an error of {part.error:.1%} over {_plural(part.n, unit)}{plain}."
+        f"{span(part)}: an error of {seen_in(part, certificate)}{plain}."
         for part in (certificate.period.parts if certificate.period else ())
     ]
 

@@ -1,10 +1,11 @@
 """What can be certified: a model, a column of its outputs, or a fold that is yet to be trained."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from certboost._base.arrays import Floats
 from certboost._base.errors import InputError, Refused
 from certboost._certificate.claim import Label
 from certboost._certificate.claims import needs_of
@@ -24,13 +25,18 @@ UNCHANGED = "The model in use is this one, unchanged, and is not refitted afterw
 class Observed:
     """`hashed` has the rows' hashes for each part of the model that remembers its training rows.
 
-    `sealed` holds the observed rows, if certboost sealed them on one machine.
+    `sealed` holds the observed rows, if certboost sealed them on one machine. The outcomes came
+    from a `model`, or from `written` scores. For two classes, `scores` gives those towards the
+    second, if there are any.
     """
 
     outcomes: Outcomes
     conditions: Conditions
     hashed: tuple[Hashed, ...] = ()
     sealed: Rows | None = None
+    model: Any = None
+    written: Any = None
+    scores: Callable[[], Floats | None] | None = None
 
 
 class Candidate(ABC):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -26,6 +27,7 @@ from certboost._model.margins import leads, predicted_classes
 from certboost._schema import as_labels
 from certboost._schema.cells import is_missing, unmasked
 from certboost._schema.labels import distinct_labels
+from certboost._schema.spelling import listing
 
 _TIES = "counts as an error, and against every other claim, so it may be decided either way."
 
@@ -110,7 +112,9 @@ class ScoreColumn(Candidate):
             notes=(note + f" A score on that cut-off {_TIES}" * bool(np.any(ahead == 0)),),
             assumed=("The cut-off was fixed without these rows.", UNCHANGED),
         )
-        return Observed(Outcomes(classes=self.classes, **extras), conditions)
+        outcomes = Outcomes(classes=self.classes, **extras)
+        drawn = partial(self.scores.astype, np.float64)
+        return Observed(outcomes, conditions, written=scores, scores=drawn)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +149,8 @@ class ClassScores(Candidate):
             assumed=(UNCHANGED,),
         )
         extras |= {"y": y, "predicted": predicted, "positive": positive}
-        return Observed(Outcomes(classes=self.classes, **extras), conditions)
+        outcomes = Outcomes(classes=self.classes, **extras)
+        return Observed(outcomes, conditions, written=scores, scores=lambda: np.diff(scores)[:, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -246,6 +251,15 @@ def copies_of(labels: Any, columns: Columns) -> list[str]:
     ]
 
 
+def named_for(classes: Sequence[Any], names: Sequence[str]) -> list[str] | None:
+    """Each class's column, if just one prefix, such as "p_", names them all."""
+    first = str(classes[0])
+    prefixes = (name.removesuffix(first) for name in names if name.endswith(first))
+    found = ([f"{prefix}{label}" for label in classes] for prefix in prefixes)
+    whole = [columns for columns in found if set(columns) <= set(names)]
+    return whole[0] if len(whole) == 1 else None
+
+
 def _check_rows(columns: Columns, labels: Any) -> None:
     check_length(len(columns), len(labels))
     if not len(labels):
@@ -258,6 +272,11 @@ def _class_scores(columns: Columns, classes: Sequence[Any], cutoff: Any) -> Clas
         raise InputError(
             f"classes (--classes) must name the class of each of the {columns.width:,} columns of "
             f"scores, in order, and each class once; got {classes!r}."
+        )
+    if columns.names and (named := named_for(listed, columns.names)) and named != [*columns.names]:
+        raise InputError(
+            f"The columns {listing(columns.names)} are named for the classes, but in another order "
+            f"than classes (--classes), {listing(listed)}. Give both in one order."
         )
     if cutoff is not None:
         raise InputError(

@@ -13,22 +13,25 @@ from certboost._certify.ordering import read_order
 from certboost._certify.rows import Rows
 from certboost._certify.rules import check_classes_stay
 from certboost._certify.signs import Signs
+from certboost._certify.tracing import Trace
 from certboost._model.overlap import Hashed
 from certboost._sampling.trends import sign_of_dates
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One candidate's counts, with nothing of any single row."""
+    """One candidate's counts. A ledger's has no `trace`, since only the count may get out."""
 
     tally: Tally
     conditions: Conditions
     hashed: tuple[Hashed, ...]
+    trace: Trace | None
     warnings: tuple[str, ...] = ()
 
     def __add__(self, other: "Entry") -> "Entry":
         hashed = tuple(map(operator.add, self.hashed, other.hashed))
-        return replace(self, tally=self.tally + other.tally, hashed=hashed)
+        trace = self.trace and other.trace and self.trace + other.trace
+        return replace(self, tally=self.tally + other.tally, hashed=hashed, trace=trace)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,7 @@ class Counted:
     entries: tuple[Entry, ...]
     reference: tuple[Hashed, ...]
     signs: Signs
+    reference_trace: Trace | None = None
 
     def __add__(self, other: "Counted") -> "Counted":
         return Counted(
@@ -62,18 +66,21 @@ def count_part(
         check_classes_stay(terms, outcomes)
         if compared is not None:
             outcomes = replace(outcomes, reference_wrong=compared.outcomes.surely_wrong)
-        entry = _enter(count(terms, design, outcomes), observed)
+        entry = _enter(count(terms, design, outcomes), observed, design)
         if design.method == "holdout" and not (design.sealed or design.in_parts):
             entry = replace(entry, warnings=sign_of_dates(rows.dates, outcomes.wrong, rows.groups))
         entries.append(entry)
-    return Counted(tuple(entries), compared.hashed if compared else (), rows.signs(design))
+    if compared is None:
+        return Counted(tuple(entries), (), rows.signs(design))
+    return Counted(tuple(entries), compared.hashed, rows.signs(design), Trace.of(compared, design))
 
 
-def _enter(tally: Tally, observed: Observed) -> Entry:
-    if observed.sealed is None:
-        return Entry(tally, observed.conditions, observed.hashed)
-    outcomes = observed.outcomes
+def _enter(tally: Tally, observed: Observed, design: Design) -> Entry:
     if tally.threshold is not None:
-        outcomes = outcomes.flagged_from(tally.threshold)
-    period, warnings = read_order(observed.sealed, outcomes)
-    return Entry(tally, replace(observed.conditions, period=period), observed.hashed, warnings)
+        observed = replace(observed, outcomes=observed.outcomes.flagged_from(tally.threshold))
+    trace = None if design.method == "ledger" else Trace.of(observed, design)
+    if observed.sealed is None:
+        return Entry(tally, observed.conditions, observed.hashed, trace)
+    period, warnings = read_order(observed.sealed, observed.outcomes)
+    conditions = replace(observed.conditions, period=period)
+    return Entry(tally, conditions, observed.hashed, trace, warnings)

@@ -8,7 +8,9 @@ from typing import Any, Self
 from certboost._base.checks import check_whole
 from certboost._base.errors import InputError, Refused, warn
 from certboost._certificate.certificate import Certificate
+from certboost._certificate.claim import as_label
 from certboost._certificate.design import Design
+from certboost._certificate.provenance import Provenance
 from certboost._certificate.terms import Terms
 from certboost._certify import columns
 from certboost._certify.candidate import Candidate
@@ -23,13 +25,14 @@ from certboost._schema.spelling import listing
 
 @dataclass(frozen=True, eq=False)
 class Given:
-    """`options` are the arguments of `certify`. `known` is what reading a file has shown."""
+    """`options` are the arguments of `certify`. `known` and `provenance` tell of any file."""
 
     options: Mapping[str, Any]
     terms: Terms
     design: Design
     ledger: str | os.PathLike[str] | None = None
     known: Signs = field(default_factory=Signs)
+    provenance: Provenance = field(default_factory=Provenance)
 
     @classmethod
     def of(cls, options: Mapping[str, Any], ledger: Any = None, **design_fields: Any) -> Self:
@@ -54,14 +57,20 @@ class Given:
     def having(self, options: Mapping[str, Any]) -> Self:
         """With the options as they are once a file has been read."""
         design = {name: getattr(self.design, name) for name in ("in_parts", "marked")}
-        return self.of(options, self.ledger, **design)
+        return replace(self.of(options, self.ledger, **design), provenance=self.provenance)
+
+    def recording(self, **fields: Any) -> Self:
+        """With these fields of the provenance, where they have a value."""
+        known = {name: value for name, value in fields.items() if value is not None}
+        return replace(self, provenance=replace(self.provenance, **known))
 
     def models(self, models: Any, X: Any, y: Any) -> Certificate:
         candidates, reference = (
             model_candidates(models),
             reference_model(self.options.get("against")),
         )
-        return self.certify(candidates, self._rows(X, y, has_features=True), reference)
+        named = self.recording(**column_names(target=y))
+        return named.certify(candidates, self._rows(X, y, has_features=True), reference)
 
     def scores(self, scores: Any, y: Any, table: Any = None) -> Certificate:
         """`table` is the file that the columns came from, if they did."""
@@ -70,7 +79,7 @@ class Given:
         def read(values: Any) -> list[Candidate]:
             return columns.score_candidates(values, rows.labels, self.terms, *rule)
 
-        return self._columns(columns.Columns.of(scores, "scores"), rows, read)
+        return self._naming("scores", scores, y)._columns(scores, rows, read)
 
     def predictions(self, predictions: Any, y: Any, table: Any = None) -> Certificate:
         rows = self._rows(table, y)
@@ -78,7 +87,7 @@ class Given:
         def read(values: Any) -> list[Candidate]:
             return columns.prediction_candidates(values, rows.labels)
 
-        return self._columns(columns.Columns.of(predictions, "predictions"), rows, read)
+        return self._naming("predictions", predictions, y)._columns(predictions, rows, read)
 
     def certify(
         self, candidates: Sequence[Candidate], source: Source, reference: Candidate | None
@@ -87,14 +96,28 @@ class Given:
         if self.ledger is not None and (rows := source.whole) is not None:
             X = rows.X if rows.has_features else None
             ledger = Looks(X, rows.labels, terms.delta, self.ledger)
-        issued = follow(terms, self.design, candidates, source, reference=reference, ledger=ledger)
-        return issued.certificate
+        return follow(
+            terms,
+            self.design,
+            candidates,
+            source,
+            reference=reference,
+            ledger=ledger,
+            provenance=self.provenance,
+        ).certificate
+
+    def _naming(self, given: str, values: Any, y: Any) -> Self:
+        """Named series came from a table, in which a command may find them again."""
+        names = column_names(target=y, against=self.options.get("against"), one=values)
+        one = names.pop("one", None)
+        return self.recording(given=given, candidates=one and (one,), **names)
 
     def _rows(self, X: Any, y: Any, has_features: bool = False) -> Rows:
         per_row = (self.options.get(name) for name in ("groups", "by", "weights"))
         return Rows.of(X, y, *per_row, has_features=has_features, known=self.known)
 
-    def _columns(self, given: columns.Columns, rows: Rows, read: Any) -> Certificate:
+    def _columns(self, values: Any, rows: Rows, read: Any) -> Certificate:
+        given = columns.Columns.of(values, self.provenance.given)
         candidates, against = read(given), self.options.get("against")
         reference = None if against is None else columns.only_reference(read(against))
         # In a file, a copy of the label is easily left among the columns.
@@ -106,7 +129,12 @@ class Given:
             if self.ledger is not None:
                 warn(warning)
             rows = replace(rows, known=replace(rows.known, warnings=(warning,)))
-        return self.certify(candidates, rows, reference)
+        cutoff, classes = self.options.get("cutoff"), self.options.get("classes")
+        return self.recording(
+            candidates=given.names,
+            cutoff=None if cutoff is None else float(cutoff),
+            classes=None if classes is None else tuple(map(as_label, classes)),
+        ).certify(candidates, rows, reference)
 
     def _paid_for(self, n_given: int) -> int:
         n_candidates = self.options.get("n_candidates")

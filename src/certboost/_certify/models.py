@@ -1,7 +1,9 @@
 """Fitted models of any library as candidates."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from certboost._adapters import (
@@ -84,7 +86,8 @@ class FittedModel(Candidate):
         else:
             conditions = conditions.adding(assumed=[UNCHANGED])
         hashed = hash_for(self.model, rows.X, outcomes.y, outcomes.classes)
-        return Observed(outcomes, replace(conditions, name=self.name), hashed)
+        conditions, drawn = replace(conditions, name=self.name), partial(to_draw, self.model, rows)
+        return Observed(outcomes, conditions, hashed, model=self.model, scores=drawn)
 
 
 def model_candidates(models: Any) -> list[FittedModel]:
@@ -138,6 +141,18 @@ def run_model(model: Any, terms: Terms, rows: Rows, *, strict: bool) -> tuple[Ou
         **extras,
     )
     return outcomes, Conditions(lead=readout.lead, notes=readout.notes)
+
+
+def to_draw(model: Any, rows: Rows) -> Floats | None:
+    """Scores towards the second of two classes. No claim needs them, so a model may have none."""
+    with warnings.catch_warnings(action="ignore"):
+        if own := own_model(model):
+            return own.scores(rows.X, getattr(model, "n_jobs", 1))[:, 0]
+        try:
+            scores = ranking(model, rows.X, 1)
+        except Exception:  # Each library has exceptions of its own.
+            return None
+    return scores if len(scores) == len(rows) else None
 
 
 def gaps_of(model: Any, readout: Readout) -> Floats:

@@ -1,7 +1,7 @@
 """The one route from rows to a certificate. Every entry point takes it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -10,6 +10,7 @@ from certboost._certificate.certificate import Certificate
 from certboost._certificate.conditions import Conditions
 from certboost._certificate.design import Design
 from certboost._certificate.issue import issue
+from certboost._certificate.provenance import Provenance
 from certboost._certificate.tally import Tally
 from certboost._certificate.terms import Terms
 from certboost._certify.candidate import Candidate
@@ -18,6 +19,7 @@ from certboost._certify.looks import Looks
 from certboost._certify.rows import Rows
 from certboost._certify.rules import admit
 from certboost._certify.settling import settle
+from certboost._certify.tracing import with_hashes
 
 
 class Source(Protocol):
@@ -44,6 +46,7 @@ def follow(
     *,
     reference: Candidate | None = None,
     ledger: Looks | None = None,
+    provenance: Provenance | None = None,
 ) -> Issued:
     # 1. Make every refusal that needs no result, before anything is trained or a look is spent.
     everyone = [*candidates, *filter(None, [reference])]
@@ -56,7 +59,17 @@ def follow(
             raise InputError("There are no held-out rows to count. Give at least one.")
 
         # 4. Make every refusal that needs the counts, pick the winner, and word the conditions.
-        return settle(terms, design, candidates, counted, warnings)
+        tally, conditions = settle(terms, design, candidates, counted, warnings)
+        if ledger:
+            return tally, conditions
+
+        # Keep what it takes to draw the winner's counts, and to know these rows again.
+        traces, at = [e.trace for e in counted.entries if e.trace], conditions.selected
+        drawn = None if design.marked else traces[at].describe(tally.classes, terms.pos_label)
+        kept = provenance or Provenance()
+        if (rows := source.whole) is not None:
+            kept = with_hashes(kept, design, rows, traces, at, counted.reference_trace)
+        return tally, replace(conditions, description=drawn, provenance=kept)
 
     tally, conditions = ledger.guard(count_and_settle) if ledger else count_and_settle()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from certboost._certificate.tally import Tally
 from certboost._certificate.terms import Terms
 from certboost._certify import thresholds
 from certboost._certify.candidate import Candidate, Observed, positive_among
-from certboost._certify.models import gaps_of, run_model
+from certboost._certify.models import gaps_of, run_model, to_draw
 from certboost._certify.rows import Rows
 from certboost._sampling.latest import split_by_time
 from certboost._sampling.split import Split, draw_splits, number_groups
@@ -56,7 +56,8 @@ class Trained(Candidate):
             )
         assumed = [_SEALED_FIRST, *[_UNCHANGED] * (own_model(self.model) is None)]
         conditions = conditions.adding(checked=self._describe(terms, design), assumed=assumed)
-        return Observed(replace(outcomes, **self.fixed), conditions)
+        outcomes, drawn = replace(outcomes, **self.fixed), partial(to_draw, self.model, rows)
+        return Observed(outcomes, conditions, model=self.model, scores=drawn)
 
     def final_cut(self, tally: Tally) -> Cut | None:
         return self.cut if tally.threshold is None else Cut(tally.positive, tally.threshold)
@@ -104,7 +105,8 @@ class Learner:
 class Fold(Candidate):
     """One split of `rows`, trained when it is first observed.
 
-    For a recount, `tried` gives the thresholds that the first count chose among.
+    For a recount, `tried` gives the thresholds that the first count chose among, and `cut` any
+    that costs gave to another library's model.
     """
 
     learner: Learner
@@ -113,6 +115,7 @@ class Fold(Candidate):
     terms: Terms
     design: Design
     tried: tuple[float, ...] | None = None
+    cut: Cut | None = None
 
     def check(self, terms: Terms, design: Design, header: Any) -> None:
         labels = self.rows.labels[self.split.training]
@@ -133,7 +136,7 @@ class Fold(Candidate):
     @cached_property
     def trained(self) -> Trained:
         terms, rows, held = self.terms, self.rows, self.split.held_out
-        model, fixed, cut = self.learner.train(self.split.training), {}, None
+        model, fixed, cut = self.learner.train(self.split.training), {}, self.cut
         # The held-out rows may supply ranks and sizes only where they are independent.
         n_units = len(held) if rows.groups is None else len(np.unique(rows.groups[held]))
         if rows.groups is not None and terms.max_answer_error is not None:

@@ -1,20 +1,17 @@
 """Record where a certificate came from, and count it again from the original rows."""
 
-import math
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from certboost._base.arrays import Ints, Matrix
 from certboost._base.errors import CertboostWarning, InputError, Refused
 from certboost._certificate.certificate import Certificate
-from certboost._certificate.claim import Claim
 from certboost._certificate.design import Design
 from certboost._certificate.terms import with_flag
 from certboost._certify.candidate import Candidate
+from certboost._certify.differences import differences
 from certboost._certify.route import follow
 from certboost._certify.rows import Rows
 from certboost._certify.sealed import Fold, Learner
@@ -27,26 +24,6 @@ from certboost._schema.fingerprints import digest, row_hashes, scramble
 from certboost._schema.rows import open_source
 from certboost._storage.model_file import SavedModel
 from certboost._storage.origin import Origin
-
-_FIGURES = (
-    "n",
-    "n_errors",
-    "observed_error",
-    "error_bound",
-    "method",
-    "n_models",
-    "n_thresholds",
-    "unpaid_bound",
-    "baseline_error",
-    "max_answer_error",
-    "answer_cutoff",
-    "pos_label",
-    "model_hash",
-    "requirements",
-    "period",
-)
-# Special functions differ in their last digits between machines.
-_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +122,7 @@ def find_mismatches(saved: SavedModel, rows: LabelledRows) -> list[str]:
             recounted = _recount(saved, rows)
     except Refused as refusal:
         return [str(refusal)]
-    return list(_differences(certificate, recounted))
+    return differences(certificate, recounted)
 
 
 def recountable(saved: SavedModel) -> tuple[Certificate, Origin]:
@@ -174,21 +151,3 @@ def _recount(saved: SavedModel, data: LabelledRows) -> Certificate:
         split = redraw(design, stored.selected, data)
         candidate = Fold(Learner(lambda _: model), rows, split, terms, design, basis.thresholds)
     return follow(terms, design, [candidate], rows).certificate
-
-
-def _differences(stored: Certificate, recounted: Certificate) -> Iterator[str]:
-    yield from _unequal("", stored, recounted, _FIGURES)
-    if len(stored.claims) != len(recounted.claims):
-        yield f"It makes {len(stored.claims)} claims, and the recount {len(recounted.claims)}."
-        return
-    names = [field.name for field in fields(Claim)]
-    for number, (old, new) in enumerate(zip(stored.claims, recounted.claims, strict=True), 1):
-        yield from _unequal(f" in claim {number}", old, new, names)
-
-
-def _unequal(where: str, stored: Any, recounted: Any, names: Any) -> Iterator[str]:
-    for name in names:
-        old, new = getattr(stored, name), getattr(recounted, name)
-        floats = isinstance(old, float) and isinstance(new, float)
-        if not (math.isclose(old, new, rel_tol=_TOLERANCE) if floats else old == new):
-            yield f"The stored {name}{where} is {old!r}, and the recount gives {new!r}."

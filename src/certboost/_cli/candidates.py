@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from certboost._base.errors import InputError
-from certboost._certify.columns import Columns, copies_of
+from certboost._certify.columns import Columns, copies_of, named_for
 from certboost._cli.claims import Claims
 from certboost._cli.data import read_data
 from certboost._cli.tables import Choices, Labelled, find_columns, label_for_training
@@ -97,6 +97,8 @@ class Selection:
             return names
         if self.classes and -1 not in (places := match(self.classes, table.columns)):
             return [table.columns[place] for place in places]
+        if self.classes and (named := named_for(self.classes, table.columns)):
+            return named
         ids = [c for c in table.columns if is_id_name(c) or is_named_as_id(table.column(c))]
         if not (names := [name for name in table.columns if name not in ids]):
             found = f"The columns {listing(ids)} look like IDs" if ids else "No column is left"
@@ -127,7 +129,7 @@ def _scores(rows: Labelled, name: str) -> Any:
 
 def _predictions(rows: Labelled, name: str) -> Any:
     labels, which = read_predictions(rows.X, name, rows.y, rows.tally)
-    _refuse_blanks(rows.X, name, which < 0)
+    _refuse_blanks(rows.X, name, which < 0, " A word such as 'refused' counts as an error.")
     return labels[which]
 
 
@@ -143,9 +145,9 @@ def _marks(rows: Labelled, name: str) -> Any:
     return np.isin(words, _RIGHT)[which]
 
 
-def _refuse_blanks(table: TextTable, name: str, blank: Any) -> None:
+def _refuse_blanks(table: TextTable, name: str, blank: Any, hint: str = "") -> None:
     if blank.any():
         raise InputError(
             f"Column {quote(name)} is empty in {table.place(int(blank.argmax()))}. Give every row "
-            "a value: leaving rows out would bias the bound."
+            f"a value: leaving rows out would bias the bound.{hint}"
         )

@@ -1,11 +1,13 @@
 """`certboost certify`: certify saved models, or a file of scores or predictions, on fresh rows."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import click
 
+from certboost._base.errors import Refused
 from certboost._certificate.certificate import Certificate
 from certboost._certificate.wording import bare_verdict
 from certboost._certify.given import Given
@@ -13,6 +15,8 @@ from certboost._certify.signs import Signs
 from certboost._cli import cluster
 from certboost._cli.candidates import Selection, common_schema
 from certboost._cli.claims import Claims, claim_options, show, spelled_as
+from certboost._cli.destination import check_destination
+from certboost._cli.originals import flags_of, from_folder_of
 from certboost._cli.output import json_option, print_json
 from certboost._cli.reading_conditions import reading_conditions
 from certboost._cli.tables import DATA, read_labelled, table_options
@@ -41,6 +45,8 @@ def _thresholds(context: click.Context, option: click.Parameter, text: str | Non
     metavar="COL",
     help="Instead of labels: a column of the file that says whether each answer was right.",
 )
+@click.option("-o", "--output", metavar="FILE", help="Save the certificate, for `verify`.")
+@click.option("--report", metavar="FILE", help="Also write an HTML report.")
 @click.option("--target", metavar="COL", help="The true labels. A model knows its own.")
 @click.option("--use", multiple=True, metavar="COLS", help="Only these columns are candidates.")
 @click.option("--cutoff", type=float, help="Predict --pos-label above this score.  [default: 0]")
@@ -75,6 +81,8 @@ def command(
     scores: str | None,
     predictions: str | None,
     correct: Sequence[str],
+    output: str | None,
+    report: str | None,
     target: str | None,
     use: Sequence[str],
     classes: str | None,
@@ -94,7 +102,7 @@ def command(
     \b
     Examples:
       certboost certify model.json --data fresh.csv --require 0.15
-      certboost certify --scores scores.csv --target churned --cutoff 0.5
+      certboost certify --scores scores.csv --target churned --cutoff 0.5 -o certificate.json
       certboost certify model.json --data fresh.csv --pos-label fraud --require recall=0.9
       certboost certify --data answers.jsonl --correct is_right --by subject
     """
@@ -111,7 +119,14 @@ def command(
     if where is not None:
         lacking = {"--scores": scores, "--predictions": predictions, "--correct": correct or None}
         cluster.refuse_options(lacking | {"--ledger": ledger})
+    against = options["against"] if models else None
+    _check_papers(given, output, report, [*files, *models, against, ledger])
+    given = given.recording(data="standard input" if "-" in files else os.path.basename(files[0]))
     if models:
+        given = given.recording(
+            candidates=tuple(from_folder_of(output, path) for path in dict.fromkeys(models)),
+            against=against and from_folder_of(output, against),
+        )
         certificate = _certify_models(given, claims, models, files[0], target, reading, where)
     else:
         listed = None if classes is None else [name.strip() for name in classes.split(",")]
@@ -123,8 +138,29 @@ def command(
         _show_verdict_alone(certificate, as_json)
     else:
         show(certificate, as_json)
+    if output is not None:
+        certificate.save(output)
+        click.echo(f"\nSaved the certificate to {output}", err=True)
+    if report is not None:
+        certificate.report(report)
+        click.echo(f"Wrote the report to {report}", err=True)
     if certificate.requirements and not certificate.passed:
         raise SystemExit(1)
+
+
+def _check_papers(
+    given: Given, output: str | None, report: str | None, inputs: Sequence[str | None]
+) -> None:
+    """Before any row is read or any look is spent."""
+    for path, other in (output, report), (report, output):
+        if path is None:
+            continue
+        if given.ledger is not None and given.terms.require:
+            raise Refused(
+                "A pass-or-fail look pays for one bit, and a certificate file or a report would "
+                "show the count. Leave out -o and --report, or leave out --require."
+            )
+        check_destination(path, other, *inputs)
 
 
 def _certify_models(
@@ -146,6 +182,7 @@ def _certify_models(
         return cluster.certify_folder(where, given, files, data, reading, schema, target)
     rows = read_labelled(data, reading, schema, target, claims.group)
     given = given.having(claims.for_rows(rows, schema.classes) | {"against": against})
+    given = given.recording(target=target, reading=flags_of(reading))
     known = Signs(n_unlabelled=rows.n_unlabelled, conditions=reading_conditions(rows.X, schemas))
     return replace(given, known=known).models(files, rows.X, rows.y)
 
@@ -160,13 +197,16 @@ def _certify_columns(
 ) -> Certificate:
     are_scores &= not given.design.marked
     read = selection.scores if are_scores else selection.predictions
-    found = (selection.marks if given.design.marked else read)(
-        path, claims.reading(reading, selection.classes or ()), claims
-    )
+    reading = claims.reading(reading, selection.classes or ())
+    found = (selection.marks if given.design.marked else read)(path, reading, claims)
     rows, labels = found.rows, distinct_labels(found.rows.y)[0].tolist()
     classes = selection.classes and [spelled_as(name, labels) for name in selection.classes]
     given = given.having(claims.for_rows(rows) | {"against": found.reference, "classes": classes})
-    given = replace(given, known=Signs(n_unlabelled=rows.n_unlabelled))
+    given = replace(given, known=Signs(n_unlabelled=rows.n_unlabelled)).recording(
+        target=rows.X.target,
+        against=found.reference.name(0) if found.reference else None,
+        reading=flags_of(reading),
+    )
     return (given.scores if are_scores else given.predictions)(found.candidates, rows.y, rows.X)
 
 

@@ -16,6 +16,7 @@ from certboost._cli import cluster
 from certboost._cli.claims import Claims, claim_options, show, stored_rows
 from certboost._cli.column_summary import describe_columns
 from certboost._cli.destination import check_destination
+from certboost._cli.originals import flags_of
 from certboost._cli.output import json_option, progress_bar
 from certboost._cli.shaping import Shaping, shaping_options
 from certboost._cli.tables import (
@@ -188,6 +189,8 @@ def command(
         shape = shaping.for_rows(rows)
         with progress_bar():
             saved = fit_rows(rows, learner, seed, shape, **options | claims.for_rows(rows))
+        if saved.origin is not None:
+            saved = replace(saved, origin=replace(saved.origin, reading=flags_of(reading)))
         time = saved.design.columns.get("time") if saved.design else None
         click.echo(describe_columns(saved.model.schema, rows, time), err=True)
         write_model(saved, output)

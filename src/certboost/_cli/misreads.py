@@ -1,8 +1,7 @@
 """Tell a table that version 1 misread from one that has changed since its model was fitted."""
 
 import warnings
-from collections.abc import Callable, Iterator
-from typing import NoReturn
+from collections.abc import Iterator
 
 from certboost._base.errors import CertboostWarning, InputError
 from certboost._certify.rows import Rows
@@ -25,9 +24,8 @@ def read_original(
     reading: Reading,
     target: str | None,
     group: str | None,
-    fail: Callable[[list[str]], NoReturn],
-) -> Labelled:
-    """The rows to verify. If a misread keeps them from matching, `fail` is told of its cause."""
+) -> Labelled | list[str]:
+    """The rows to verify, or if a misread keeps them from matching, sentences on its cause."""
     schema = saved.model.schema
     table = read_for_model(data, reading, schema, target, group)
     if saved.version >= 2:
@@ -43,7 +41,7 @@ def read_original(
         difference = str(error)
     if difference:
         misread = f"The release that fitted this model misread such a table: {'; '.join(causes)}."
-        fail([difference, f"{misread} {_REMEDY}"])
+        return [difference, f"{misread} {_REMEDY}"]
     return rows
 
 

@@ -21,10 +21,10 @@ from certboost._base.errors import InputError, Refused
 from certboost._certificate.certificate import Certificate
 from certboost._certificate.design import METHODS, Design, fitting_method
 from certboost._certificate.terms import Terms
+from certboost._certify.recounting import with_named
 from certboost._certify.rows import Rows, column_names
 from certboost._certify.rules import admit
 from certboost._certify.signs import Signs
-from certboost._certify.verify import LabelledRows, find_mismatches
 from certboost._estimators import screening
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.certifying import Certified, fit_certified, without_time
@@ -240,9 +240,9 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         certificate = self.certificate_
         if self._saved is None:
             raise _OnlyOurs(
-                f"Only certboost's own learners can be saved, exported, verified, explained or "
-                f"reported on, and this is a {type(self.estimator_).__name__}. Keep it with its "
-                "own library or with pickle, and its certificate with certificate_.to_dict()."
+                f"Only certboost's own learners can be saved, exported or explained, and this is "
+                f"a {type(self.estimator_).__name__}. Keep it with its own library or with "
+                "pickle, and its certificate with certificate_.save."
             )
         return replace(self._saved, model=self.model_, certificate=certificate)
 
@@ -345,9 +345,7 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         time: Any = None,
     ) -> None:
         """Count the certificate again from all the rows given to `fit`; `Refused` if it differs."""
-        saved, rows = self.saved_, self._rows(X, y, groups, by, weights, time)
-        if mismatches := find_mismatches(saved, LabelledRows.of(saved.model, rows)):
-            raise Refused(" ".join(["These rows do not give the certificate.", *mismatches]))
+        self.certificate_.verify(self, X, y, groups=groups, by=by, weights=weights, time=time)
 
     def report(
         self,
@@ -360,10 +358,18 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         weights: Any = None,
         time: Any = None,
     ) -> None:
-        """Write a self-contained HTML report, from all the rows given to `fit` or from others."""
-        from certboost._report import write_report
+        """Write a self-contained HTML report, from all the rows given to `fit`.
 
-        write_report(self.saved_, self._rows(X, y, groups, by, weights, time), path)
+        For certboost's own learners other rows will do, and are then only described.
+        """
+        from certboost._report import write_certificate_report, write_report
+
+        per_row = {"groups": groups, "by": by, "weights": weights, "time": time}
+        if self._saved is None:
+            self.verify(X, y, **per_row)
+            write_certificate_report(self.certificate_, path, recounted=True)
+        else:
+            write_report(self.saved_, Rows.of(X, y, **with_named(self._design, X, per_row)), path)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "estimator_" in vars(self)
@@ -382,12 +388,6 @@ class CertifiedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """An estimator that goes by position would be another function than the certified one."""
         check_is_fitted(self)
         check_order(self.estimator_, X, self._columns)
-
-    def _rows(self, X: Any, y: Any, groups: Any, by: Any, weights: Any, time: Any) -> Rows:
-        """The column that gave `fit` its times gives them again, if `X` has it."""
-        if time is None and (name := self._design.columns.get("time")) in getattr(X, "columns", ()):
-            time = name
-        return Rows.of(X, y, groups, by, weights, time)
 
     def _fit(
         self, X: Any, y: Any, per_row: dict[str, Any], known: Signs | None = None, **origin: Any

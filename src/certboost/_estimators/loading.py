@@ -1,20 +1,21 @@
-"""Open a saved model as an estimator."""
+"""Open a saved model as an estimator, or a saved certificate."""
 
 import os
 
 from sklearn.base import clone
 
+from certboost._certificate.certificate import Certificate
 from certboost._estimators.boost import BoostClassifier
 from certboost._estimators.certified import CertifiedClassifier
 from certboost._estimators.certifying import Certified
-from certboost._storage.model_file import read_model
+from certboost._storage.certificate_file import read_saved
 from certboost._storage.origin import basis_of
 
 _MAPS = ("require", "costs")
 
 
-def load(path: str | os.PathLike[str]) -> CertifiedClassifier | BoostClassifier:
-    """Open a file that ``save`` or ``certboost fit`` wrote. It holds data only, never code.
+def load(path: str | os.PathLike[str]) -> CertifiedClassifier | BoostClassifier | Certificate:
+    """Open a file that ``save`` or a command wrote. It holds data only, never code.
 
     Parameters
     ----------
@@ -22,9 +23,9 @@ def load(path: str | os.PathLike[str]) -> CertifiedClassifier | BoostClassifier:
 
     Returns
     -------
-    CertifiedClassifier or BoostClassifier
-        Fitted, and predicting bit for bit as the saved model did. A `CertifiedClassifier` if the
-        file has a certificate.
+    CertifiedClassifier, BoostClassifier or Certificate
+        A model is fitted, and predicts bit for bit as the saved one did. It is a
+        `CertifiedClassifier` if it has a certificate. A certificate file gives its `Certificate`.
 
     Raises
     ------
@@ -40,7 +41,9 @@ def load(path: str | os.PathLike[str]) -> CertifiedClassifier | BoostClassifier:
     ...     load(f"{folder}/model.json").predict([[5]]).tolist()
     ['yes']
     """
-    saved = read_model(path)
+    saved = read_saved(path)
+    if isinstance(saved, Certificate):
+        return saved
     estimator, certificate = BoostClassifier._from_model(saved.model), saved.certificate
     if certificate is None:
         return estimator

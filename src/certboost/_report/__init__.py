@@ -1,5 +1,5 @@
-"""One HTML page, on which a reviewer can sign a model off."""
+"""One HTML page, on which an approver can sign a model off."""
 
-from certboost._report.page import write_report
+from certboost._report.page import write_certificate_report, write_report
 
-__all__ = ["write_report"]
+__all__ = ["write_certificate_report", "write_report"]

@@ -1,18 +1,16 @@
 """The numbers behind the pictures."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import log_softmax
 
 from certboost._base.arrays import Floats, Ints
-from certboost._certificate.certificate import Certificate
+from certboost._certificate.steps import level_paid
 from certboost._model import Model
 from certboost._model.margins import class_scores, leads, probabilities
 from certboost._report.review import Review, Sample
 from certboost.bounds._bands import equal_level_band
-from certboost.bounds._binomial import binomial_upper, kl_upper
 
 STAGED_ROWS = 20_000
 _STAGED_CELLS = 2**24
@@ -21,45 +19,12 @@ _ROUNDS_SHOWN = 50
 _BINS = 10
 
 
-@dataclass(frozen=True)
-class Part:
-    """A term of the sum that makes the bound."""
-
-    name: str
-    size: float
-    reason: str
-
-
 @dataclass(frozen=True, eq=False)
 class Progress:
     rounds: Ints
     errors: Floats
     losses: Floats
     n_rows: int
-
-
-def bound_parts(certificate: Certificate) -> list[Part]:
-    """Terms that add up to `error_bound`. Only their sum is a claim."""
-    bound, observed, delta = certificate.error_bound, certificate.observed_error, certificate.delta
-    n, n_errors = certificate.n, certificate.n_errors
-
-    def limit(price: float) -> float:
-        if n_errors is None:
-            return min(float(kl_upper(observed, n, delta, price)), bound)
-        return min(float(binomial_upper(n_errors, n, delta, price)), bound)
-
-    shared = len(certificate.claims) > 1 and certificate.method in ("holdout", "folds")
-    unpaid, selected = limit(0.0), limit(_price(certificate)) if shared else bound
-    unit = "groups" if n_errors is None else "rows"
-    parts = [
-        Part("Observed error", observed, f"What was counted, on {n:,} {unit}."),
-        Part("Sampling slack", unpaid - observed, f"These {unit} may have been lucky ones."),
-        Part("Price of selection", max(selected - unpaid, 0.0), _choices(certificate)),
-    ]
-    if shared:
-        reason = f"δ is shared among {len(certificate.claims):,} claims."
-        parts.append(Part("Price of other claims", max(bound - selected, 0.0), reason))
-    return parts
 
 
 def margin_thresholds(review: Review) -> Floats:
@@ -76,9 +41,9 @@ def margin_band(review: Review, thresholds: Floats) -> Floats:
     """Limits on P(margin ≤ θ) for all θ at once, at the certificate's δ and paying as it does."""
     certificate, n = review.saved.certificate, len(review.main.rows)
     assert certificate is not None
-    assert review.has_band
+    assert not review.bandless
     counts = counts_at_most(review, review.main, thresholds)
-    return np.asarray(equal_level_band(counts, n, certificate.delta, _price(certificate)))
+    return np.asarray(equal_level_band(counts, n, certificate.delta, level_paid(certificate).nats))
 
 
 def progress(review: Review) -> dict[Sample, Progress]:
@@ -138,21 +103,3 @@ def _error_and_loss(model: Model, scores: Floats, y: Ints) -> tuple[float, float
     known = np.flatnonzero(y >= 0)
     logs = log_softmax(2 * class_scores(scores), axis=1)[known, y[known]]
     return float(np.mean(model.predicted(scores) != y)), float(-logs.sum() / max(len(known), 1))
-
-
-def _price(certificate: Certificate) -> float:
-    return math.log(certificate.n_models * certificate.n_attempts)
-
-
-def _choices(certificate: Certificate) -> str:
-    choices = []
-    if certificate.method in ("margin", "occam"):
-        choices.append("The stumps and their weights were chosen on the counted rows.")
-    elif certificate.method == "ledger":
-        choices.append("The ledger charges for every look at these rows.")
-    if certificate.n_models > 1:
-        kind = "folds" if certificate.method == "folds" else "candidates"
-        choices.append(f"The best of {certificate.n_models:,} {kind} was kept.")
-    if certificate.n_attempts > 1:
-        choices.append(f"{certificate.n_attempts:,} attempts were planned.")
-    return " ".join(choices) or "Nothing was chosen on the counted rows."

@@ -6,10 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, FuncFormatter, NullLocator
 
+from certboost._base.errors import InputError
+from certboost._certificate import wording
 from certboost._certificate.certificate import Certificate
 from certboost._certificate.claim import Claim
-from certboost._certificate.rounding import percent_down, percent_up
-from certboost._certificate.wording import is_weak
+from certboost._certificate.rounding import percent_up
+from certboost._certificate.steps import steps_to_bound
 from certboost._report import curves
 from certboost._report.ink import (
     BLUE,
@@ -33,14 +35,16 @@ _BASELINE_REACH = 3
 
 
 def draw_bound(ax: Axes, certificate: Certificate) -> None:
-    parts, bound = curves.bound_parts(certificate), certificate.error_bound
+    parts, bound = steps_to_bound(certificate), certificate.error_bound
+    if not parts:
+        raise InputError("The bound rests on no observed error below it, so it has no steps.")
     sizes = [part.size for part in parts]
     ends = np.cumsum(sizes)
     ax.barh(range(len(parts)), sizes, 0.62, ends - sizes, color=PALE, edgecolor=GREY, linewidth=0.8)
     name, colour, hatch = "Certified bound", CERTIFIED, None
     if certificate.vacuous:
         name, colour, hatch = "Vacuous bound", VACUOUS, "xxx"
-    elif is_weak(certificate):
+    elif wording.is_weak(certificate):
         name, colour, hatch = "Weak bound", WEAK, "///"
     ax.barh(len(parts), bound, 0.62, color="white" if hatch else colour, ec=colour, hatch=hatch)
     beside: dict[str, Any] = {"xytext": (4, 0), "textcoords": "offset points", "va": "center"}
@@ -60,18 +64,18 @@ def draw_bound(ax: Axes, certificate: Certificate) -> None:
     ax.set_xlim(0, right)
     percent_ticks(ax.xaxis)
     ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(right, 1)])
-    label_axes(ax, "Share of rows misclassified")
+    label_axes(ax, "Error")
 
 
 def draw_margins(ax: Axes, review: Review) -> None:
     thresholds, entries = curves.margin_thresholds(review), []
     # Between two thresholds, the limit at the higher one holds.
-    if review.has_band and review.saved.certificate is not None:
+    if not review.bandless and review.saved.certificate is not None:
         band = curves.margin_band(review, thresholds)
         (line,) = ax.step(thresholds, band, where="pre", color=CERTIFIED, linewidth=1.6)
         seen = curves.counts_at_most(review, review.main, thresholds) / len(review.main.rows)
         ax.fill_between(thresholds, seen, band, step="pre", color=CERTIFIED, alpha=0.2, lw=0)
-        entries.append((line, f"Limit for new rows, δ = {review.saved.certificate.delta:g}"))
+        entries.append((line, f"Certified limit, δ = {review.saved.certificate.delta:g}"))
     for sample in review.samples[::-1]:
         shares = curves.counts_at_most(review, sample, thresholds) / len(sample.rows)
         (line,) = ax.step(thresholds, shares, where="pre", linewidth=1.1, **LINES[sample.role])
@@ -136,7 +140,7 @@ def draw_abstention(ax: Axes, review: Review) -> None:
     error, answered = (_overall(review, kind) for kind in ("answer_error", "answered"))
     if error and answered:
         (corner,) = ax.plot(answered.bound, error.bound, "D", color=CERTIFIED, clip_on=False)
-        claim = f"≤ {percent_up(error.bound)} wrong, ≥ {percent_down(answered.bound)} answered"
+        claim = f"{wording.limit(error)} wrong,\n{wording.limit(answered)} answered"
         entries, top = [(corner, f"Certified: {claim}"), *entries], max(top, error.bound)
     ax.set(xlim=(0, 1.02), ylim=(0, _headroom(top)))
     percent_ticks(ax.xaxis)

@@ -5,17 +5,15 @@ import os
 from functools import partial
 from typing import Any
 
-import jinja2
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from certboost._base.atomic import write_atomically
-from certboost._base.version import __version__
 from certboost._certificate.rounding import percent_up
 from certboost._monitoring import status
 from certboost._report import ink
 from certboost._report.images import Frame, house_style, render
+from certboost._report.templates import write_page
 from certboost._storage.monitor_state import MonitorState
 
 _BATCHES_LISTED = 100
@@ -29,24 +27,16 @@ def write_monitor_report(state: MonitorState, path: str | os.PathLike[str]) -> N
     with house_style():
         errors = render(partial(_draw_errors, state=state), _FRAME)
         evidence = render(partial(_draw_evidence, state=state), _FRAME)
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("certboost._report", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {"visible": ink.visible, "evidence": status.spell_evidence}
-    page = pages.get_template("monitor.html.j2").render(
-        version=__version__,
-        state=state,
-        alarm=status.alarm_batch(state),
-        headline=status.headline(state),
-        facts=status.facts(state),
-        pictures={"errors": errors, "evidence": evidence},
-        listed=list(enumerate(state.batches, 1))[: -_BATCHES_LISTED - 1 : -1],
-    )
-    write_atomically(path, page.encode())
+    context = {
+        "state": state,
+        "alarm": status.alarm_batch(state),
+        "headline": status.headline(state),
+        "facts": status.facts(state),
+        "evidence": status.spell_evidence,
+        "pictures": {"errors": errors, "evidence": evidence},
+        "listed": list(enumerate(state.batches, 1))[: -_BATCHES_LISTED - 1 : -1],
+    }
+    write_page("monitor.html.j2", context, path)
 
 
 def _draw_errors(ax: Axes, state: MonitorState) -> None:

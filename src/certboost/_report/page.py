@@ -1,32 +1,52 @@
-"""Fill the page's template."""
+"""Gather what the page says of a certificate, and of one of our models."""
 
+import math
 import os
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import jinja2
-
-from certboost._base.atomic import write_atomically
 from certboost._base.errors import Refused, warn
-from certboost._base.version import __version__
 from certboost._certificate import wording
 from certboost._certificate.certificate import Certificate
-from certboost._certificate.rounding import confidence
+from certboost._certificate.description import Description
+from certboost._certificate.provenance import Provenance
+from certboost._certificate.steps import level_paid, steps_to_bound
 from certboost._certify.rows import Rows
 from certboost._certify.verify import find_mismatches
-from certboost._report import curves, figures, model_figures
-from certboost._report.effects import ROWS, Effect, exact_effects, mean_effects, rank_features
-from certboost._report.images import Frame, Image, house_style, render, room_for
-from certboost._report.ink import clipped, visible
-from certboost._report.review import Review, evenly
-from certboost._report.worst_rows import worst_rows
-from certboost._schema import TextTable
+from certboost._report import bars, decisions, figures
+from certboost._report.images import Frame, house_style, render
+from certboost._report.model_page import model_context
+from certboost._report.review import Review
+from certboost._report.templates import write_page
 from certboost._storage.model_file import SavedModel
+from certboost._storage.origin import basis_of
 
-_FEATURES_IN_TABLE = 3
-_STEP_FUNCTIONS = 60
-_AVERAGES = 12
+_GRADES = {"Certificate": "", "Weak certificate": "weak", "Vacuous certificate": "vacuous"}
+_CURVE = Frame(height=3.5, top=0.5)
+
+
+def write_certificate_report(
+    certificate: Certificate,
+    path: str | os.PathLike[str],
+    *,
+    recounted: bool = False,
+    target: str | None = None,
+) -> None:
+    """The page needs no rows. `target` names their labels, if the certificate does not."""
+    basis = basis_of(certificate, None)
+    provenance, name = basis.provenance or Provenance(), certificate.selected_name
+    with house_style():
+        context = {
+            "certificate": certificate,
+            "claims": _claims(certificate),
+            "counts": basis.description and _counts(basis.description, certificate),
+            "design": basis.design,
+            "provenance": provenance,
+            "target": provenance.target or target,
+            "name": os.path.basename(name) if name and certificate.model_hash else name,
+            "recounted": recounted,
+        }
+    write_page("certificate.html.j2", context, path)
 
 
 def write_report(
@@ -37,7 +57,7 @@ def write_report(
     data_name: str | None = None,
 ) -> None:
     """Given all the rows that `fit` had, recount the certificate too. Other rows are described."""
-    review = Review.of(saved, rows)
+    review, certificate = Review.of(saved, rows), saved.certificate
     if review.difference:
         warn(
             f"{review.difference} So the report cannot recount the certificate, or tell training "
@@ -45,101 +65,65 @@ def write_report(
         )
     elif review.original and (mismatches := find_mismatches(saved, review.data)):
         raise Refused(" ".join(["The certificate does not match its own rows.", *mismatches]))
+    stored = saved.basis.description if saved.basis else None
     with house_style():
-        context = _context(review)
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("certboost._report", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    pages.filters |= {"visible": visible, "count": "{:,}".format, "share": "{:.2%}".format}
-    name = data_name and os.path.basename(data_name)
-    write_atomically(path, pages.get_template("page.html.j2").render(context, data=name).encode())
+        if stored and not review.original:
+            counts = _counts(stored, certificate)
+        else:
+            counts = _counts(review.description(), certificate if review.original else None)
+        context = model_context(review) | {
+            "certificate": certificate,
+            "claims": certificate and _claims(certificate),
+            "counts": counts,
+            "design": saved.design,
+            "target": saved.model.schema.target,
+            "data": data_name and os.path.basename(data_name),
+        }
+    write_page("model.html.j2", context, path)
 
 
-def _context(review: Review) -> dict[str, Any]:
-    saved, (ranked, _) = review.saved, rank_features(review.saved.model)
-    leading = ranked[:_FEATURES_IN_TABLE]
+def _claims(certificate: Certificate) -> dict[str, Any]:
+    steps, picture = steps_to_bound(certificate), None
+    if steps:
+        frame = Frame(height=0.95 + 0.36 * (len(steps) + 1), left=1.55, top=0.25)
+        picture = render(partial(figures.draw_bound, certificate=certificate), frame)
+    overall = [claim for claim in certificate.claims if claim.slice is None]
     return {
-        "version": __version__,
-        "review": review,
-        "model": saved.model,
-        "origin": saved.origin,
-        "certificate": saved.certificate,
-        "claim": saved.certificate and _claim(saved.certificate),
-        "pictures": _pictures(review),
-        "effects": _effects(review, ranked) if ranked else None,
-        "observed": {sample: review.wrong(sample.rows).mean() for sample in review.samples},
-        "worst": worst_rows(review, leading),
-        "worst_columns": [clipped(saved.model.schema.names[j], 28) for j in leading],
-        "from_file": isinstance(review.data.rows.X, TextTable),
-    }
-
-
-def _claim(certificate: Certificate) -> dict[str, Any]:
-    parts = curves.bound_parts(certificate)
-    frame = Frame(height=0.95 + 0.36 * (len(parts) + 1), left=1.55, top=0.25)
-    return {
+        "wording": wording,
         "title": wording.title(certificate),
-        "headline": wording.headline(certificate),
-        "facts": wording.facts(certificate),
-        "table": wording.claim_table(certificate),
-        "parts": parts,
-        "picture": render(partial(figures.draw_bound, certificate=certificate), frame),
-        "confidence": confidence(certificate.delta),
-        "together": confidence(min(2 * certificate.delta, 1)),
+        "grade": _GRADES[wording.title(certificate)],
+        "facts": dict(wording.facts(certificate)),
+        "listed": overall if wording.claim_table(certificate) else [],
+        "has_twins": len(set(map(wording.subject, overall))) < len(overall),
+        "slices": bars.slice_charts(certificate),
+        "period": bars.period_chart(certificate),
+        "steps": steps,
+        "picture": picture,
         "formula": _bound_command(certificate),
     }
 
 
-def _pictures(review: Review) -> dict[str, Image]:
-    runs = curves.progress(review)
-    margins = render(partial(figures.draw_margins, review=review), Frame(height=3.3, top=0.42))
-    drawings = {
-        "errors": partial(figures.draw_rounds, runs=runs, loss=False),
-        "losses": partial(figures.draw_rounds, runs=runs, loss=True),
-        "calibration": partial(figures.draw_calibration, review=review),
-        "abstention": partial(figures.draw_abstention, review=review),
-    }
-    return {"margins": margins} | {name: render(draw, Frame()) for name, draw in drawings.items()}
-
-
-def _effects(review: Review, ranked: list[int]) -> dict[str, Any]:
-    model = review.saved.model
-    X = review.data.encoded[evenly(len(review.data.y), ROWS)]
-    if model.ensemble.only_stumps:
-        effects = exact_effects(model, ranked[:_STEP_FUNCTIONS], X)
-    else:
-        effects = mean_effects(model, ranked[:_AVERAGES], X)
-    names, _ = model_figures.importance_rows(model)
-    frame = Frame(height=0.65 + 0.21 * len(names), left=room_for(names))
+def _counts(description: Description, certificate: Certificate | None) -> dict[str, Any]:
+    """With a `certificate`, these are the rows that it counted."""
+    terms = certificate.terms if certificate else None
+    rates = decisions.Rates.of(description, terms.prevalence if terms else ())
+    drawings = decisions.draw_roc, decisions.draw_precision_recall
     return {
-        "n_used": len(ranked),
-        "n_rows": len(effects[0].values),
-        "importances": render(partial(model_figures.draw_importances, model=model), frame),
-        "panels": [(e.steps.feature.name, _panel(e, model.schema.classes)) for e in effects],
+        "matrix": decisions.matrix_of(description.confusion),
+        "n_rows": sum(map(sum, description.confusion.counts)),
+        "were_counted": certificate is not None,
+        "rates": rates,
+        "curves": rates and [render(partial(draw, rates=rates), _CURVE) for draw in drawings],
     }
-
-
-def _panel(effect: Effect, classes: tuple[Any, ...]) -> Image:
-    legend = 0.36 * (len(classes) > 2)
-    frame = Frame(3.0, 2.1 + legend, left=0.74, bottom=0.56, top=0.08 + legend, right=0.36)
-    if effect.steps.feature.kind == "category":
-        names, _ = model_figures.level_rows(effect)
-        height = max(frame.height, 0.64 + legend + 0.15 * len(names))
-        frame = replace(frame, height=height, left=room_for(names), right=0.22)
-    return render(partial(model_figures.draw_effect, effect=effect, classes=classes), frame)
 
 
 def _bound_command(certificate: Certificate) -> str | None:
     """The command that gives the bound from its count alone, where there is one."""
     first = certificate.claims[0]
-    if certificate.method not in ("holdout", "folds") or first.kind != "error":
+    if certificate.method not in ("holdout", "time", "folds") or certificate.terms.anytime:
         return None
-    if first.count is None:
+    if first.kind != "error" or first.count is None:
         return None
-    choices = certificate.n_models * certificate.n_attempts
+    choices = round(math.exp(level_paid(certificate).nats))
     models = f" --models {choices}" if choices > 1 else ""
     return f"certboost bound --count {first.count} --n {first.n}{models} --delta {first.delta!r}"

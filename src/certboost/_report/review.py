@@ -7,7 +7,9 @@ import numpy as np
 
 from certboost._base.arrays import Floats, Ints
 from certboost._base.errors import InputError
+from certboost._certificate.description import Description, count_pairs
 from certboost._certify.rows import Rows
+from certboost._certify.tracing import Trace
 from certboost._certify.verify import LabelledRows, compare_rows, redraw
 from certboost._storage.model_file import SavedModel
 
@@ -81,9 +83,28 @@ class Review:
         return self.main.role != "given"
 
     @property
-    def has_band(self) -> bool:
-        """A band needs independent rows that are known not to have built the model."""
-        return self.main.role == "held-out" and self.data.groups is None
+    def bandless(self) -> str | None:
+        """What a band over the margins needs and lacks here, or None if there is one."""
+        certificate = self.saved.certificate
+        if certificate is None or not self.original:
+            return "rows that are known to have been held out"
+        if self.main.role != "held-out":
+            return f"held-out rows, and the {certificate.method} method holds none out"
+        if self.data.groups is not None:
+            return "independent rows, and these come in groups"
+        if certificate.terms.max_weight is not None:
+            return "rows that count alike, and the claims weigh these"
+        if certificate.terms.prevalence:
+            return "rows like those in use, and these have another prevalence"
+        return None
+
+    def description(self) -> Description:
+        """The main rows' counts, as a certificate keeps them."""
+        model, rows, certificate = self.saved.model, self.main.rows, self.saved.certificate
+        classes, scores, y = model.schema.classes, self.scores[rows], self.data.y[rows]
+        pairs = count_pairs(y, model.predicted(scores), len(classes))
+        trace = Trace(pairs, y=y, scores=lambda: scores[:, 0] if len(classes) == 2 else None)
+        return trace.describe(classes, certificate.pos_label if certificate else None)
 
     def wrong(self, rows: Ints) -> Any:
         return self.saved.model.predicted(self.scores[rows]) != self.data.y[rows]

@@ -8,21 +8,15 @@ import numpy as np
 from certboost._base.arrays import Ints
 from certboost._base.limits import MAX_CLASSES, MAX_DEPTH
 from certboost._certificate.certificate import Certificate
-from certboost._certificate.claims import is_known, words_for
-from certboost._certificate.design import METHODS
 from certboost._model import Model
 from certboost._model.ensemble import DTYPES, Ensemble
 from certboost._model.profile import Profile
 from certboost._schema import Schema
 from certboost._schema.notation import DURATION, MARKS, ORDERS, POINTED_ORDERS, VERSION
+from certboost._storage.certificate_checks import check_certificate, require
 from certboost._storage.origin import Origin
 
 _WAYS = {"number": {*MARKS, DURATION}, "date": {*ORDERS, *POINTED_ORDERS.values()}}
-
-
-def require(condition: object, fault: str) -> None:
-    if not condition:
-        raise ValueError(fault)
 
 
 def check_model(model: Model) -> None:
@@ -51,11 +45,11 @@ def check_model(model: Model) -> None:
         require(np.isfinite(4 * np.abs(ensemble.value).sum()), "the scores would overflow")
 
 
-def check_certificate(
+def check_records(
     model: Model, certificate: Certificate | None, origin: Origin | None, profile: Profile | None
 ) -> None:
     if certificate is not None:
-        _check_claims(certificate)
+        check_certificate(certificate)
         abstains = certificate.max_answer_error is not None
         require(not (abstains and model.threshold), "it has both a threshold and abstention")
     if origin is not None:
@@ -95,33 +89,6 @@ def _check_schema(schema: Schema) -> None:
     require(
         all(way in _WAYS.get(kinds.get(name, ""), ()) for name, way in schema.notation),
         "the notation is not valid",
-    )
-
-
-def _check_claims(certificate: Certificate) -> None:
-    shares = [certificate.error_bound, certificate.observed_error]
-    shares += [certificate.unpaid_bound or 0, certificate.baseline_error or 0]
-    for claim in certificate.claims:
-        require(0 <= (claim.count or 0) <= claim.n, "a claim's counts are not possible")
-        require(is_known(claim.kind), f"it has a claim of the unknown kind {claim.kind!r}")
-        least = words_for(claim).least
-        require(
-            all(least <= figure <= claim.ceiling for figure in (claim.bound, claim.observed or 0)),
-            "the certificate's figures are not possible",
-        )
-        shares.append(claim.delta)
-    for requirement in certificate.requirements:
-        kinds = ["error", *(claim.kind for claim in certificate.claims if claim.slice is None)]
-        require(requirement.kind in kinds, "a requirement has no claim")
-    require(
-        all(0 <= share <= 1 for share in shares)
-        and 0 < certificate.delta < 1
-        and 0 <= (certificate.n_errors or 0) <= certificate.n
-        and 0 <= certificate.selected < certificate.n_models
-        and certificate.n_attempts >= 1
-        and certificate.method in METHODS
-        and len(certificate.claims) > 0,
-        "the certificate's figures are not possible",
     )
 
 

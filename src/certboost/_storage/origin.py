@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from certboost._certificate.certificate import Certificate
 from certboost._certificate.design import Design
 from certboost._certificate.findings import Basis
+from certboost._certificate.provenance import ReadingFlags
 from certboost._certificate.terms import Terms
 
 
@@ -14,7 +15,8 @@ class Origin:
 
     `data_hash` covers the rows as the model reads them, in order, with their labels and groups.
     `unordered_hash` leaves out the order and the groups, so that a mismatch can be explained.
-    `group` names the column of groups, if there were groups and they had a name.
+    `group` names the column of groups, if there were groups and they had a name. `reading` is what
+    `certboost fit` was told about its file.
     """
 
     n_rows: int
@@ -24,6 +26,7 @@ class Origin:
     holdout: float
     per_class: bool = False
     group: str | None = None
+    reading: ReadingFlags | None = None
 
 
 def basis_of(certificate: Certificate, origin: Origin | None) -> Basis:
