@@ -150,6 +150,11 @@ def test_a_reading_option_that_changes_the_inputs_is_among_the_conditions(table)
     for mark, matters in ("-999", True), ("-1234", False):
         assumed = certificate_of(f"certify m.json --data d.csv --missing {mark}")["assumptions"]
         assert any(f"--missing {mark}" in sentence for sentence in assumed) == matters
+    for line in (
+        "certify m.json --data d.csv --ledger l.json --require 0.9",
+        "monitor m.json d.csv --state s.json --limit 0.9",
+    ):
+        assert "with --missing -999" in run(f"{line} --missing -999").stderr
 
 
 def test_claims_about_groups_say_so_everywhere(table):

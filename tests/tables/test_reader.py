@@ -218,6 +218,15 @@ def test_ids_and_free_text_are_left_out_unless_asked_for():
     assert kinds == {"shuffled": "number", "remark": "category", "shop_id": "category"}
 
 
+def test_a_saved_index_is_left_out_even_if_it_repeats():
+    text = b",,x,,label\n" + b"".join(
+        b"%d,a,%d,5,%d\n" % (i % 25, i % 7, i // 25) for i in range(50)
+    )
+    for use, names in ([], ()), (["1"], ("Unnamed: 0",)):
+        rows = read(text, choices=Choices(use=use))
+        assert learn_schema(rows.X, rows.y).names == (*names, "x", "Unnamed: 3")
+
+
 @pytest.mark.parametrize(
     ("cells", "labels"),
     [

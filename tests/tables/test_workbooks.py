@@ -97,3 +97,8 @@ def test_a_workbook_may_expand_only_so_far(monkeypatch):
         archive.writestr("xl/padding.xml", b" " * 2**23)
     with pytest.raises(InputError, match="workbook expands more than 100 times"):
         read_table(file.getvalue(), Reading())
+
+
+def test_a_formula_that_was_never_worked_out_is_named():
+    assert not read(book_of(ROWS))[1]
+    assert "formulas have no stored result" in read(book_of([*ROWS, ["East", "=B2*2", "b"]]))[1][0]

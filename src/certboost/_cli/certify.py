@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from certboost._base.errors import Refused
+from certboost._base.errors import Refused, warn
 from certboost._certificate.certificate import Certificate
 from certboost._certificate.wording import bare_verdict
 from certboost._certify.given import Given
@@ -184,6 +184,9 @@ def _certify_models(
     given = given.having(claims.for_rows(rows, schema.classes) | {"against": against})
     given = given.recording(target=target, reading=flags_of(reading))
     known = Signs(n_unlabelled=rows.n_unlabelled, conditions=reading_conditions(rows.X, schemas))
+    if given.design.method == "ledger" and given.terms.require:  # Only a verdict will be shown.
+        for condition in known.conditions:
+            warn(condition)
     return replace(given, known=known).models(files, rows.X, rows.y)
 
 

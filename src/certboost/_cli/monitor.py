@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
-from certboost._base.errors import InputError
+from certboost._base.errors import InputError, warn
 from certboost._cli.data import read_data
 from certboost._cli.destination import check_destination
 from certboost._cli.output import json_option, print_json
+from certboost._cli.reading_conditions import reading_conditions
 from certboost._cli.tables import DATA, read_labelled, table_options
 from certboost._cli.threads import threads_option
 from certboost._monitoring.drift import drift_of, tell_drift
@@ -112,6 +113,8 @@ def _add_rows(job: _Job, path: str, data: str) -> Monitor:
     monitor = Monitor(limit, model=saved, **job.watch)
     rows = read_labelled(data, job.reading, model.schema, job.target)
     monitor.update(rows.y, model.labels(model.scores(rows.X)), X=rows.X, batch=job.batch)
+    for condition in reading_conditions(rows.X, [model.schema]):
+        warn(condition)
     tell_drift(drift_of(saved, rows.X))
     return monitor
 

@@ -86,7 +86,8 @@ def _as_given(table: TextTable, name: str, as_json: bool) -> Any:
         if isinstance(typed.dtype, pl.Datetime) and typed.dtype.time_zone:
             return typed.dt.to_string("%Y-%m-%dT%H:%M:%S%.f%:z")
         if typed.dtype == pl.Binary:
-            return pl.Series([None if v is None else _bytes_as_text(v) for v in typed], dtype=str)
+            text = [None if value is None else _bytes_as_text(value) for value in typed]
+            return pl.Series(text, dtype=pl.String)
         if typed.dtype.is_nested():
             values = msgspec.to_builtins(typed.to_list())
             text = [None if v is None else json.dumps(v, ensure_ascii=False) for v in values]

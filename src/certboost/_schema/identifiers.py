@@ -1,6 +1,8 @@
 """Columns of a file that name a row instead of describing it."""
 
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -23,6 +25,12 @@ def is_named_as_id(column: Column) -> bool:
         return False
     values, which = column.distinct()
     return len(values) > max(2, 0.9 * np.count_nonzero(which >= 0))
+
+
+def saved_index(names: Sequence[str]) -> list[str]:
+    """The first columns, while they have no names. pandas and R save an index so."""
+    unnamed = takewhile(lambda pair: pair[1] == f"Unnamed: {pair[0]}", enumerate(names))
+    return [name for _, name in unnamed]
 
 
 def numbers_rows(column: Column, values: Floats, has_header: bool) -> bool:

@@ -157,11 +157,13 @@ def _learn_frame_column(column: Column) -> _Learned:
 
 
 def _learn_file(schema: Schema, table: TextTable, columns: list[Column]) -> Schema:
-    features, left_out = [], []
+    features, left_out, index = [], [], identifiers.saved_index(list(table.cells))
     for column in columns:
         kind = likely_kind(column)
         wanted = column.categorical or column.name in table.use
-        if not wanted and (reason := _reason_to_leave_out(column, kind, table)):
+        if not wanted and column.name in index:
+            left_out.append((column.name, "looks like a saved index"))
+        elif not wanted and (reason := _reason_to_leave_out(column, kind, table)):
             left_out.append((column.name, reason))
         else:
             features.append(_feature(column, kind, "--categorical or --drop also settles it"))

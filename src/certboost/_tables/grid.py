@@ -54,6 +54,12 @@ class Grid:
         cells = self.cells.gather(places)
         return cells.set(cells == "", None) if (cells == "").any() else cells
 
+    def filled_columns(self, rows: Ints) -> set[int]:
+        """The places at which any of these rows has text."""
+        cells = np.flatnonzero((self.cells != "").to_numpy())
+        row_of = np.searchsorted(self.starts, cells, side="right") - 1
+        return set(np.unique((cells - self.starts[row_of])[np.isin(row_of, rows)]).tolist())
+
     def place(self, i: int) -> str:
         return f"{self.unit} {self.lines[i]}"
 

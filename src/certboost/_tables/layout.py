@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -177,8 +178,10 @@ class _Shape:
         if header is None:
             return cls(usual, usual, {j: f"column_{j + 1}" for j in range(usual)})
 
+        filled = cache(partial(grid.filled_columns, rows))
+
         def has_values(j: int) -> bool:
-            return grid.column(j, rows).count() > 0
+            return j in filled()
 
         # A separator at the end of the header alone, or of every other line alone, is harmless.
         if usual <= max(top.filled(header)) or any(map(has_values, range(len(header), usual))):

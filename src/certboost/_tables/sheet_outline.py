@@ -1,4 +1,4 @@
-"""What fastexcel does not tell about an .xlsx sheet: how far its cells reach, and which are merged.
+"""What fastexcel does not tell about an .xlsx sheet: its reach, its merges and its formulas.
 
 It loads a sheet as one rectangle, and aborts the process if there is no memory for that.
 """
@@ -19,6 +19,8 @@ from certboost._schema.spelling import quote
 # A cell with content, as opposed to <c r="A1" s="3"/>, which has only a style.
 _CELL = re.compile(rb"""r=["']([A-Z]+)(\d+)["'][^>/]*>\s*<[^/]""")
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)""")
+# A formula that no spreadsheet has worked out. One whose result is text may be empty by right.
+_NO_RESULT = re.compile(rb"<c (?![^>]*t=.str)[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>")
 _BLOCK = 2**20
 
 
@@ -28,6 +30,7 @@ class Outline:
 
     first_column: int
     merges: tuple[tuple[int, int, int], ...]
+    has_bare_formulas: bool
 
 
 def read_outline(file: IO[bytes], sheet: str) -> Outline | None:
@@ -35,17 +38,18 @@ def read_outline(file: IO[bytes], sheet: str) -> Outline | None:
     if (part := _find_part(file, sheet)) is None:
         return None
     letters: set[bytes] = set()
-    n_cells, n_rows, merges = 0, 0, []
+    n_cells, n_rows, merges, is_bare = 0, 0, [], False
     for block in _blocks(file, part):
         if cells := _CELL.findall(block):
             columns, rows = zip(*cells, strict=True)
             letters.update(columns)
             n_cells, n_rows = n_cells + len(cells), max(n_rows, *map(int, set(rows)))
         merges += _MERGE.findall(block)
+        is_bare |= b"</f>" in block and bool(_NO_RESULT.search(block))
     places = sorted(map(_column_number, letters)) or [0]
     check_span(sheet, n_rows, places[-1] - places[0] + 1, n_cells)
     down = ((_column_number(j), int(top) - 1, int(end) - 1) for j, top, end in merges)
-    return Outline(places[0], tuple(merge for merge in down if merge[2] > merge[1]))
+    return Outline(places[0], tuple(merge for merge in down if merge[2] > merge[1]), is_bare)
 
 
 def check_span(sheet: str, n_rows: int, n_columns: int, n_cells: int) -> None:

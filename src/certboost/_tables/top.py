@@ -15,7 +15,7 @@ _NO_UNITS = GAPS | {"inf", "-inf", "+inf", "infinity", "-infinity", "true", "fal
 
 def count_expected(row: Sequence[str], expected: Sequence[str]) -> int:
     words = [name for name in expected[:200] if not _NUMERIC.fullmatch(name)]
-    return sum(place >= 0 for place in match(words, row))
+    return sum(place >= 0 for place in match(words, list(filter(None, row))))
 
 
 def filled(row: Sequence[str]) -> set[int]:

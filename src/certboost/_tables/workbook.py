@@ -107,7 +107,12 @@ class _Sheet:
         self._columns, (n_rows, width) = text.columns, text.shape
         by_column = _in_full(pl.concat(text).fill_null(""), pl.concat(exact))
         is_filled = (by_column != "").to_numpy().reshape(width, n_rows).T
-        self._sources = self._fill_merges(is_filled, book.outline(name))
+        self._sources = self._fill_merges(is_filled, outline := book.outline(name))
+        if outline and outline.has_bare_formulas:
+            request.notes.append(
+                "Some formulas have no stored result, and are read as missing. Open the workbook "
+                "in a spreadsheet and save it."
+            )
         by_row = by_column.gather((self._sources + n_rows * np.arange(width)).ravel())
         self.grid = Grid(by_row, np.full(n_rows, width), np.arange(1, n_rows + 1), "row")
 
