@@ -181,3 +181,9 @@ def test_a_copy_of_the_label_does_not_win_unasked(kind, copy, real, table):
     assert "'truth' equals the label on every row" in run(line, 2).stderr
     assert "equals the label" not in run(f"{line} --use model").output
     assert "Warning: Column 'truth' equals the label" in run(f"{line} --use truth").stderr
+
+
+def test_a_copy_of_the_label_in_a_frame_is_warned_of(table):
+    scores = table[["x"]].assign(copy=np.where(table.y == "yes", 1, -1))
+    with pytest.warns(certboost.CertboostWarning, match="'copy' equals the label"):
+        certboost.certify_scores(scores, table.y, pos_label="yes")

@@ -73,6 +73,7 @@ def test_fit_prints_the_exact_binomial_bound_and_how_it_read_the_columns(rows):
 
 
 def test_every_format_and_python_give_one_model(rows):
+    rows.to_csv("d.csv")
     rows.to_parquet("d.parquet")
     rows.to_excel("d.xlsx", index=False)
     rows.to_csv("d.tsv.gz", sep="\t")

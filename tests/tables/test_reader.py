@@ -219,12 +219,11 @@ def test_ids_and_free_text_are_left_out_unless_asked_for():
 
 
 def test_a_saved_index_is_left_out_even_if_it_repeats():
-    text = b",,x,,label\n" + b"".join(
-        b"%d,a,%d,5,%d\n" % (i % 25, i % 7, i // 25) for i in range(50)
-    )
+    lines = (f"{i % 25},a,{i % 7},5,1,2,{i // 25}\n" for i in range(50))
+    text = "".join([",,x,,v,w,label\n", *lines]).encode()
     for use, names in ([], ()), (["1"], ("Unnamed: 0",)):
         rows = read(text, choices=Choices(use=use))
-        assert learn_schema(rows.X, rows.y).names == (*names, "x", "Unnamed: 3")
+        assert learn_schema(rows.X, rows.y).names == (*names, "x", "Unnamed: 3", "v", "w")
 
 
 @pytest.mark.parametrize(

@@ -120,8 +120,9 @@ class Given:
         given = columns.Columns.of(values, self.provenance.given)
         candidates, against = read(given), self.options.get("against")
         reference = None if against is None else columns.only_reference(read(against))
-        # In a file, a copy of the label is easily left among the columns.
-        if rows.X is not None and (copies := columns.copies_of(rows.labels, given)):
+        # In a file or a frame, a copy of the label is easily left among the columns.
+        is_table = rows.X is not None or len(candidates) > 1
+        if is_table and (copies := columns.copies_of(rows.labels, given)):
             warning = (
                 f"Column {listing(copies)} equals the label on every row. If it is a copy of the "
                 "label and no model's output, this certificate means nothing."
