@@ -72,7 +72,7 @@ WITH_LP = {
     "LPBoost": {"algorithm": "lp"},
 }
 LP_TRIALS = 30
-WITHOUT_HOLDOUT = "tic_tac_toe", "spambase", "mushroom", "phishing", "magic", "adult"
+WITHOUT_HOLDOUT = "tic_tac_toe", "spambase", "mushroom", "phishing"
 NUS = 0.01, 0.03, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5
 
 VARIANTS = {
