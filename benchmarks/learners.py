@@ -10,14 +10,6 @@ def certboost(X, y, depth, rounds, threads, **options):
     return model.fit(X, y).predict, model.n_estimators_
 
 
-def certboost_binned(*task):
-    return certboost(*task, max_bins=255)
-
-
-def certboost_gentle(*task):
-    return certboost(*task, algorithm="gentle", learning_rate=0.1, min_samples_leaf=20)
-
-
 def scikit_learn(X, y, depth, rounds, threads):
     from sklearn.ensemble import AdaBoostClassifier
 
@@ -58,15 +50,5 @@ def catboost(X, y, depth, rounds, threads):
     return lambda rows: model.predict(rows, thread_count=threads), rounds
 
 
-OURS = {
-    "certboost": certboost,
-    "certboost, 255 bins": certboost_binned,
-    "certboost, gentle": certboost_gentle,
-}
-PEERS = {
-    "scikit-learn": scikit_learn,
-    "mlpack": mlpack,
-    "LightGBM": lightgbm,
-    "XGBoost": xgboost,
-    "CatBoost": catboost,
-}
+ADABOOSTS = {"scikit-learn": scikit_learn, "mlpack": mlpack}
+GRADIENT_BOOSTERS = {"LightGBM": lightgbm, "XGBoost": xgboost, "CatBoost": catboost}

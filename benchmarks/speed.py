@@ -1,35 +1,33 @@
 """Time whole fits and predictions beside the other libraries, at one thread and at two.
 
-    python benchmarks/speed.py --data FOLDER [--only magic spambase] [--depths 1]
+    python benchmarks/speed.py --data FOLDER [--only magic spambase] [--depths 1] [--patience 60]
 
-Each library runs warm in a process of its own, one at a time. Peak memory is read from Linux's
-/proc, and is what the fit needs beyond its input.
+All libraries run warm, in one process, one after another on each piece of work.
 """
 
 import argparse
-import multiprocessing
-import os
-import pickle
-import re
-import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 import numpy as np
-from learners import OURS, PEERS
+from learners import ADABOOSTS, GRADIENT_BOOSTERS, certboost
 
-ROUNDS = {1: 500, 3: 200, 6: 200}
-SYNTHETIC = {
-    "100,000 x 50": (100_000, 50),
-    "1,000,000 x 28": (1_000_000, 28),
-    "2,000 x 5,000": (2_000, 5_000),
+GENTLE = {"algorithm": "gentle", "learning_rate": 0.1, "min_samples_leaf": 20}
+OURS = {
+    1: {"exact stumps": {}},
+    3: {"discrete trees": {}},
+    4: {"gentle trees": GENTLE},
+    6: {"discrete trees": {}, "gentle trees": GENTLE},
 }
-DATA_SETS = ["spambase", "magic", "adult, one-hot", "adult, categories", *SYNTHETIC]
-ADABOOSTS = ("scikit-learn", "mlpack")
-# A peer that would take longer is timed on fewer rounds, and its time extrapolated.
-PATIENCE = 12.0
+SYNTHETIC = {
+    "100,000 × 50": (100_000, 50),
+    "1,000,000 × 28": (1_000_000, 28),
+    "2,000 × 5,000": (2_000, 5_000),
+}
+REAL = ["german_credit, categories", "splice, one-hot", "spambase", "magic"]
+DATA_SETS = [*REAL, "adult, one-hot", "adult, categories", *SYNTHETIC]
+MOST_PREDICTED = 50_000
 
 
 @dataclass
@@ -37,9 +35,12 @@ class Result:
     fit: float
     predict: float
     error: float
-    megabytes: float
     rounds: int
-    extrapolated: bool
+    extrapolated: bool = False
+
+
+def rounds_of(depth):
+    return 500 if depth == 1 else 200
 
 
 def make_data(name, folder):
@@ -53,6 +54,7 @@ def make_data(name, folder):
         X, y = make_classification(n + n // 4, p, n_informative=min(p // 2, 25), random_state=0)
     else:
         X, y = load(folder, name.split(",")[0])
+        y = (y == y.max()).astype(int)  # Splice has three classes: junctions of two kinds, or none.
         if name.endswith("categories"):  # CatBoost takes no missing level.
             text = X.select_dtypes("category")
             X[text.columns] = text.astype(object).fillna("?").astype("category")
@@ -61,152 +63,140 @@ def make_data(name, folder):
     return train_test_split(X, y, test_size=0.2, random_state=0)
 
 
-def timed(function, *arguments):
-    """The median time of up to nine calls, as many as fit in about 1.5 seconds, and a result."""
+def timed(function, *arguments, budget=0.6):
+    """The median time of up to nine calls, as many as begin within the budget, and a result."""
     times = []
-    while len(times) < 9 and sum(times) < 1.5:
+    while not times or (len(times) < 9 and sum(times) < budget):
         start = time.perf_counter()
         result = function(*arguments)
         times.append(time.perf_counter() - start)
     return float(np.median(times)), result
 
 
-def memory(field):
-    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+class Race:
+    """One data set, at one number of threads."""
+
+    def __init__(self, data, threads, patience):
+        self.X, self.X_test, self.y, self.y_test = data
+        self.threads, self.patience, self.first_rounds = threads, patience, {}
+
+    def fit(self, learner, depth, rounds, **options):
+        return timed(learner, self.X, self.y, depth, rounds, self.threads, **options)
+
+    def judge(self, seconds, predict, rounds):
+        predicting = timed(predict, self.X[:MOST_PREDICTED], budget=0.1)[0]
+        wrong = predict(self.X_test[:MOST_PREDICTED]) != self.y_test[:MOST_PREDICTED]
+        return Result(seconds, predicting, float(np.mean(wrong)), rounds)
+
+    def in_full(self, learner, depth):
+        seconds, (predict, rounds) = self.fit(learner, depth, rounds_of(depth))
+        return self.judge(seconds, predict, rounds)
+
+    def peer(self, learner, depth):
+        """On the synthetic tables, a peer may be timed on fewer rounds."""
+        if self.X.size < 5 * 10**6 and (learner not in ADABOOSTS.values() or len(self.y) < 20_000):
+            return self.in_full(learner, depth)
+        if learner not in self.first_rounds:  # Mostly binning, which is the same at any depth.
+            self.first_rounds[learner] = self.fit(learner, 1, 1, budget=0)[0]
+        first, rounds = self.first_rounds[learner], rounds_of(depth)
+        if learner in ADABOOSTS.values():
+            n_run = int(np.clip(self.patience / first, 1, rounds))
+            seconds = first if n_run == 1 else self.fit(learner, 1, n_run, budget=0)[0]
+            return Result(seconds / n_run * rounds, np.nan, np.nan, n_run, n_run < rounds)
+        n_run = 1 + rounds // (8 * depth)
+        seconds = self.fit(learner, depth, n_run, budget=0)[0]
+        seconds = first + max(seconds - first, 0) / (n_run - 1) * (rounds - 1)
+        if seconds <= self.patience:
+            return self.in_full(learner, depth)
+        predicting = timed(self.small_model(learner, depth), self.X[:MOST_PREDICTED], budget=0.1)[0]
+        return Result(seconds, predicting, np.nan, n_run, True)
+
+    def small_model(self, learner, depth):
+        """All the trees, from few rows and columns. They are no slower to predict with."""
+        X = self.X[: 500_000 // self.X.shape[1] + 200][:2000].copy()
+        X[:, 20:] = 0
+        return learner(X, self.y[: len(X)], depth, rounds_of(depth), self.threads)[0]
 
 
-def start_peak():
-    import ctypes
-
-    ctypes.CDLL(None).malloc_trim(0)  # Memory that the warm-up freed must not hide the peak.
-    Path("/proc/self/clear_refs").write_text("5")
-    return memory("VmRSS")
-
-
-def measure(path, name, depth, threads):
-    X, X_test, y, y_test = pickle.loads(path.read_bytes())
-    learner, rounds = (OURS | PEERS)[name], ROUNDS[depth]
-    few = min(len(y), 200_000 // X.shape[1] + 40)
-    learner(X[:few], y[:few], depth, 2, threads)[0](X[:few])
-
-    def once(n_rounds):
-        start = time.perf_counter()
-        result = learner(X, y, depth, n_rounds, threads)
-        return time.perf_counter() - start, result
-
-    if name in OURS:  # Large tables have wider codes, and so kernels of their own to load.
-        once(1)
-    before = start_peak()
-    first, (predict, kept) = once(1)
-    extrapolated = False
-    trial = 2 if first > 1 and name in ADABOOSTS else 11
-    if name in PEERS:
-        seconds, (predict, kept) = once(trial)
-        each = max(seconds - first, 1e-3) / (trial - 1)
-        extrapolated = first + each * rounds > PATIENCE
-    if extrapolated:
-        if (more := int(PATIENCE / 3 / each)) > 2 * trial:
-            seconds, (predict, kept) = once(trial := more)
-        seconds = first + (seconds - first) / (trial - 1) * (rounds - 1)
-    else:
-        seconds, (predict, kept) = timed(learner, X, y, depth, rounds, threads)
-    peak = memory("VmHWM") - before
-    error = float(np.mean(predict(X_test) != y_test))
-    predicting = timed(predict, X)[0] if depth == 1 and not extrapolated else np.nan
-    return Result(seconds, predicting, error, peak, kept, extrapolated)
+def compare(data_set, data, depths, patience):
+    """Each library's result, by depth and number of threads."""
+    results = {}
+    for threads in 1, 2:
+        race = Race(data, threads, patience)
+        for depth in depths:
+            peers = GRADIENT_BOOSTERS
+            if depth == 1 and threads == 1 and "categories" not in data_set:
+                peers = ADABOOSTS | peers
+            runs = {
+                name: partial(race.in_full, partial(certboost, **options))
+                for name, options in OURS[depth].items()
+            } | {name: partial(race.peer, learner) for name, learner in peers.items()}
+            for name, run in runs.items():
+                result = results.setdefault((depth, threads), {})[name] = run(depth)
+                print(
+                    f"{data_set:26} {depth:5} {threads:7} {name:15} {result.fit:9.3f}"
+                    f"{'*' if result.extrapolated else ' '} {result.rounds:6} {result.error:7.2%} "
+                    f"{result.predict:11.5f}",
+                    flush=True,
+                )
+    return results
 
 
-def measure_prediction(path, name, threads):
-    """For a peer whose fit was cut short: all its stumps, trained on fewer rows."""
-    X, _, y, _ = pickle.loads(path.read_bytes())
-    few = min(len(y), 500_000 // X.shape[1] + 200)
-    return timed(PEERS[name](X[:few], y[:few], 1, ROUNDS[1], threads)[0], X)[0]
+def ratio(found, ours, rivals, field):
+    """How many times as fast as the fastest rival, and whether its time is extrapolated."""
+    rivals = [found[name] for name in rivals if name in found]
+    rivals = [rival for rival in rivals if not np.isnan(getattr(rival, field))]
+    if not rivals:
+        return np.nan, False
+    fastest = min(rivals, key=lambda rival: getattr(rival, field))
+    return getattr(fastest, field) / getattr(found[ours], field), fastest.extrapolated
 
 
-def alone(function, *arguments):
-    os.environ["OMP_NUM_THREADS"] = str(arguments[-1])
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def compare(path, data_set, depth, results):
-    names = ["certboost", "certboost, 255 bins" if depth == 1 else "certboost, gentle"]
-    names += [
-        name
-        for name in PEERS
-        if name not in ADABOOSTS or (depth == 1 and "categories" not in data_set)
-    ]
-    for name in names:
-        for threads in 1, 2:
-            if name == "scikit-learn" and threads == 2:  # It has only one.
-                result = results[data_set, depth, 1][name]
-            else:
-                result = alone(measure, path, name, depth, threads)
-            if depth == 1 and result.extrapolated and name not in ADABOOSTS:
-                result.predict = alone(measure_prediction, path, name, threads)
-            results.setdefault((data_set, depth, threads), {})[name] = result
-            print(
-                f"{data_set:18} {depth:5} {threads:7} {name:20} {result.fit:9.3f}"
-                f"{'*' if result.extrapolated else ' '} {result.rounds:6} {result.error:7.2%} "
-                f"{result.megabytes:7.0f} {result.predict:9.4f}",
-                flush=True,
-            )
-
-
-def summarise(results, data_sets):
+def summarise(results, depths):
+    peers = [*ADABOOSTS, *GRADIENT_BOOSTERS]
+    lines = [("500 exact stumps, against scikit-learn", 1, "exact stumps", ["scikit-learn"], "fit")]
+    for prefix, field in ("", "fit"), ("Predicting with ", "predict"):
+        for depth in depths:
+            size = f" of depth {depth}" if depth > 1 else ""
+            lines += [
+                (f"{prefix}{rounds_of(depth)} {ours}{size}", depth, ours, peers, field)
+                for ours in OURS[depth]
+            ]
     print("\nHow many times as fast certboost is, at one thread / two threads\n")
-    print("| Work | Geometric mean |", " | ".join(data_sets), "|")
-    print("|---" * (len(data_sets) + 2) + "|")
-    for work, depth, ours, rivals, field in [
-        ("500 exact stumps, against scikit-learn", 1, "certboost", ["scikit-learn"], "fit"),
-        ("500 exact stumps, against LightGBM", 1, "certboost", ["LightGBM"], "fit"),
-        ("500 exact stumps, against the fastest", 1, "certboost", PEERS, "fit"),
-        ("500 stumps, 255 bins", 1, "certboost, 255 bins", PEERS, "fit"),
-        ("200 trees of depth 3", 3, "certboost", PEERS, "fit"),
-        ("200 trees of depth 6", 6, "certboost", PEERS, "fit"),
-        ("200 gentle trees of depth 3", 3, "certboost, gentle", PEERS, "fit"),
-        ("200 gentle trees of depth 6", 6, "certboost, gentle", PEERS, "fit"),
-        ("Predicting with 500 stumps", 1, "certboost", PEERS, "predict"),
-    ]:
-        if (data_sets[0], depth, 1) not in results:
-            continue
-        ratios = np.full((len(data_sets), 2), np.nan)
-        for (row, column), _ in np.ndenumerate(ratios):
-            found = results[data_sets[row], depth, column + 1]
-            if times := [getattr(found[name], field) for name in rivals if name in found]:
-                ratios[row, column] = np.nanmin(times) / getattr(found[ours], field)
-        cells = [np.exp(np.nanmean(np.log(ratios), axis=0)), *ratios]
-        print(f"| {work} |", " | ".join(" / ".join(map(short, cell)) for cell in cells), "|")
+    print(f"| Work | Geometric mean | {' | '.join(results)} |\n{'|---' * (len(results) + 2)}|")
+    for work, depth, *sides in (line for line in lines if line[1] in depths):
+        cells = np.array(
+            [[ratio(own[depth, t], *sides) for t in (1, 2)] for own in results.values()]
+        )
+        means = np.ma.masked_invalid(np.log(cells[..., 0])).mean(axis=0).filled(np.nan)
+        cells = [[(np.exp(mean), False) for mean in means], *cells]
+        print(f"| {work} | {' | '.join(map(describe, cells))} |")
 
 
-def short(ratio):
-    return (
-        "-"
-        if np.isnan(ratio)
-        else f"{ratio:,.0f}"
-        if ratio >= 20
-        else f"{ratio:.1f}"
-        if ratio >= 2
-        else f"{ratio:.2f}"
+def describe(cell):
+    return " / ".join(
+        f"{times:,.{0 if times >= 20 else 1 if times >= 2 else 2}f}{'*' if extrapolated else ''}"
+        for times, extrapolated in cell
+        if not np.isnan(times)
     )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", help="a folder with spambase.csv, magic.csv and adult.csv")
+    parser.add_argument("--data", help="a folder with the CSV files of the real data sets")
     parser.add_argument("--only", nargs="+", choices=DATA_SETS, metavar="NAME")
-    parser.add_argument("--depths", nargs="+", type=int, choices=ROUNDS, default=list(ROUNDS))
+    parser.add_argument("--depths", nargs="+", type=int, choices=OURS, default=list(OURS))
+    parser.add_argument("--patience", type=float, default=3, help="seconds for a peer's long fit")
     options = parser.parse_args()
-    data_sets, results = options.only or (DATA_SETS if options.data else list(SYNTHETIC)), {}
-    print(f"{'data':18} depth threads {'library':20}   fit (s)  rounds   error peak MB predict (s)")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "rows.pickle"
-        for data_set in data_sets:
-            path.write_bytes(pickle.dumps(make_data(data_set, options.data)))
-            for depth in options.depths:
-                compare(path, data_set, depth, results)
-    print("\n* Extrapolated from the number of rounds shown, which the error also refers to.")
-    summarise(results, data_sets)
+    for learner in certboost, *ADABOOSTS.values(), *GRADIENT_BOOSTERS.values():
+        learner(np.arange(100.0).reshape(50, 2), np.arange(50) % 2, 1, 2, 2)
+    print(f"{'data':26} depth threads {'library':15}   fit (s)  rounds   error predict (s)")
+    results = {
+        name: compare(name, make_data(name, options.data), options.depths, options.patience)
+        for name in options.only or (DATA_SETS if options.data else SYNTHETIC)
+    }
+    print("\n* Extrapolated from the number of rounds shown.")
+    summarise(results, options.depths)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #include "base/pool.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -21,6 +22,16 @@ void relax() {
 #elif defined(__aarch64__)
     asm volatile("yield");
 #endif
+}
+
+// A thread's first exception allocates, and the C library aborts if that fails. So each thread has
+// that done at its start, unless memory is short already.
+bool prepare_to_throw() {
+    void* volatile room = std::malloc(size_t{1} << 16);
+    if (!room) return false;
+    std::free(room);
+    [[maybe_unused]] const volatile int n_thrown = std::uncaught_exceptions();
+    return true;
 }
 
 }  // namespace
@@ -101,6 +112,7 @@ void Pool::start_threads() {
 }
 
 void Pool::serve(size_t thread) {
+    if (!prepare_to_throw()) return;
     for (uint64_t seen = 0; !closing_;) {
         posted_.wait_until([&] { return n_jobs_ != seen; });
         seen = n_jobs_;

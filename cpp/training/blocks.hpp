@@ -12,10 +12,6 @@
 
 namespace certboost::training {
 
-// One bit for each lane of a group.
-using LaneSet = uint8_t;
-constexpr LaneSet kAllLanes = 0xff;
-
 class Block {
 public:
     explicit Block(std::span<const Group> groups) : groups_(groups) {}

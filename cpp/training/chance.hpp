@@ -22,6 +22,11 @@ public:
 
     [[nodiscard]] uint32_t below(uint32_t end) const { return (key_ >> 32) * end >> 32; }
 
+    // The last bin to go left, if a feature's rows reach from the bin `lowest` to `highest`.
+    [[nodiscard]] Code cut(uint32_t feature, Code lowest, Code highest) const {
+        return lowest + (*this)[feature].below(highest - lowest);
+    }
+
     // 32 random bits for each row, in arithmetic that works in vectors.
     [[nodiscard]] uint32_t bits_of(Row row) const {
         uint32_t mixed = (row + static_cast<uint32_t>(key_)) * 0x9e3779b1;

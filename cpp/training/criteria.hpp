@@ -56,6 +56,10 @@ class TwoClasses {
 public:
     static constexpr bool kCurved = criterion == Criterion::newton;
 
+    // Two fractions share one division. Weights are then measured in the node's, so that their
+    // products stay in range.
+    static constexpr bool kDivides = kCurved || criterion == Criterion::gini;
+
     struct Sums {
         Amount minus = 0, plus = 0, curvature = 0, count = 0;
     };
@@ -67,12 +71,13 @@ public:
           count_(node.histogram.plane(node.planes.size() - 1)),
           total_{node.histogram.totals[0], node.histogram.totals[1],
                  node.histogram.totals[node.planes.n_weighted() - 1], node.histogram.totals.back()},
-          down_(node.scales[0]),
-          up_(node.scales[1]),
-          bend_(node.scales[node.planes.n_weighted() - 1]),
-          weight_(total_.minus * down_ + total_.plus * up_),
-          shrinkage_(node.shrinkage + kTiny),
-          least_weight_(node.least_weight),
+          weight_(total_.minus * node.scales[0] + total_.plus * node.scales[1]),
+          unit_(kDivides ? 1 / larger(weight_, kTiny) : 1),
+          down_(node.scales[0] * unit_),
+          up_(node.scales[1] * unit_),
+          bend_(node.scales[node.planes.n_weighted() - 1] * unit_),
+          shrinkage_(smaller(node.shrinkage * unit_, 1e100) + 1e-100),
+          least_weight_(node.least_weight * unit_),
           row_bits_(node.planes.row_bits()),
           min_rows_(node.min_rows),
           max_rows_(n_rows(total_) - min_rows_) {}
@@ -119,8 +124,22 @@ public:
             const double low = (kCurved ? real(left.curvature) * bend_ : a + b) + shrinkage_;
             const double high =
                 (kCurved ? real(total_.curvature - left.curvature) * bend_ : c + d) + shrinkage_;
-            return weight_ + ((b - a) * (b - a) / low + (d - c) * (d - c) / high);
+            return weight_ *
+                   (1 + ((b - a) * (b - a) * high + (d - c) * (d - c) * low) / (low * high));
         }
+    }
+
+    // No cut scores more than `without_sides` plus the worth of each level as a side of its own.
+    [[nodiscard]] double without_sides() const {
+        return criterion == Criterion::error ? 0 : kDivides ? weight_ : 2 * weight_;
+    }
+
+    [[nodiscard]] double worth_alone(size_t slot) const {
+        const double a = real(minus_[slot]) * down_, b = real(plus_[slot]) * up_;
+        if constexpr (criterion == Criterion::error) return larger(a, b);
+        if constexpr (criterion == Criterion::root_product) return -2 * std::sqrt(a * b);
+        const double curvature = kCurved ? real(curvature_[slot]) * bend_ : a + b;
+        return weight_ * ((b - a) * (b - a) / (curvature + kTiny));
     }
 
     // The best score at a bin's corners. With the scores at its edges, that bounds the cuts inside.
@@ -156,7 +175,7 @@ private:
 
     const Amount *minus_, *plus_, *curvature_, *count_;
     Sums total_;
-    double down_, up_, bend_, weight_, shrinkage_, least_weight_;
+    double weight_, unit_, down_, up_, bend_, shrinkage_, least_weight_;
     Amount row_bits_, min_rows_, max_rows_;
 };
 
@@ -220,6 +239,15 @@ public:
     [[nodiscard]] double score(const Sums& left) const {
         const auto [low, high] = sides(left);
         return low.worth() + high.worth();
+    }
+
+    [[nodiscard]] double without_sides() const { return 0; }
+
+    [[nodiscard]] double worth_alone(size_t slot) const {
+        Side<criterion> side;
+        for (size_t at = 0; at < node_.planes.n_classes; ++at)
+            side.add(node_.histogram.plane(at)[slot] * node_.scales[at]);
+        return side.worth();
     }
 
     [[nodiscard]] double bound(const Sums& before, const Sums& after) const {

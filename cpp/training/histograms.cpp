@@ -35,6 +35,7 @@ Histograms::Histograms(const Table& table, const Settings& settings, const Plane
       search_(search),
       is_drawn_(table.columns().size(), true) {
     take();
+    if (settings.draws_cuts && Folder::can_fold(table)) folder_.emplace(table);
 }
 
 void Histograms::open(Tree& tree, std::optional<std::vector<Addition>> corrections,
@@ -47,6 +48,13 @@ void Histograms::open(Tree& tree, std::optional<std::vector<Addition>> correctio
         tree[kRoot].chance[kFeatureDraw].mark(settings_.feature_share, is_drawn_);
         if (search_) search_->keep_to(is_drawn_);
     }
+    const bool is_carried = settings_.carries_root(weights_.n_classes());
+    // A root that is carried, or is subtracted from, pays off by sparing most additions.
+    if (is_worth_folding(tree[kRoot].n_rows,
+                         tree[kRoot].n_rows / (is_carried || settings_.max_depth > 1 ? 3 : 1))) {
+        of_[kRoot]->cuts.resize(is_drawn_.size());
+        corrections.reset();
+    }
     if (corrections) {
         additions_ = std::move(*corrections);
     } else {
@@ -57,7 +65,8 @@ void Histograms::open(Tree& tree, std::optional<std::vector<Addition>> correctio
                 .additions = {0, uint32_t(additions_.size())},
                 .is_fresh = !corrections,
                 .tasks = {0, 1},
-                .has_every_feature = settings_.carries_root(weights_.n_classes())}};
+                .has_every_feature = is_carried,
+                .chance = tree[kRoot].chance[kCutDraw]}};
     run(tree, {{kRoot, of_[kRoot]}}, criterion, pool);
 }
 
@@ -70,7 +79,6 @@ std::vector<NodeId> Histograms::divide(Tree& tree, std::span<const NodeId> paren
     additions_.clear();
     builds_.clear();
     std::vector<Task> tasks;
-    std::vector<NodeId> searched;
     for (const NodeId parent : parents) {
         const NodeId left = tree[parent].left, right = left + 1;
         if (!tree[left].leaf.open && !tree[right].leaf.open) {
@@ -80,6 +88,13 @@ std::vector<NodeId> Histograms::divide(Tree& tree, std::span<const NodeId> paren
         const auto [small, large] = tree[right].n_rows < tree[left].n_rows ? std::pair(right, left)
                                                                            : std::pair(left, right);
         const Histogram* whole = &of(parent);
+        if (whole->is_folded() || is_worth_folding(tree[parent].n_rows, tree[small].n_rows)) {
+            release(parent);
+            for (const NodeId child : {left, right}) {
+                if (tree[child].leaf.open) plan_folded(tree, child, tasks);
+            }
+            continue;
+        }
         of_[small] = take();
         of_[large] = parent == kRoot ? take() : std::exchange(of_[parent], nullptr);
         const uint32_t first_task = tasks.size();
@@ -87,7 +102,6 @@ std::vector<NodeId> Histograms::divide(Tree& tree, std::span<const NodeId> paren
             latest_.push_back(child);
             if (!tree[child].leaf.open) continue;
             tasks.push_back({child, of_[child]});
-            searched.push_back(child);
         }
         builds_.push_back({of_[small],
                            plan(small),
@@ -97,6 +111,8 @@ std::vector<NodeId> Histograms::divide(Tree& tree, std::span<const NodeId> paren
                            {first_task, uint32_t(tasks.size())}});
     }
     if (builds_.empty()) return {};
+    std::vector<NodeId> searched(tasks.size());
+    std::ranges::transform(tasks, searched.begin(), &Task::node);
     fill(false, pool);
     run(tree, std::move(tasks), criterion, pool);
     return searched;
@@ -107,10 +123,26 @@ const Histogram& Histograms::of(NodeId node) const {
     return *of_[node];
 }
 
-Histogram* Histograms::take() {
-    if (free_.empty()) return &all_.emplace_back(planes_.size(), table_.slots().size());
+bool Histograms::is_worth_folding(size_t n_folded, size_t n_added) const {
+    return folder_ && n_folded * folder_->work_of_a_row() <
+                          0.7 * n_added * table_.cells_per_row() + 2 * folder_->work_spared();
+}
+
+void Histograms::plan_folded(const Tree& tree, NodeId node, std::vector<Task>& tasks) {
+    const uint32_t task = tasks.size();
+    latest_.push_back(node);
+    tasks.push_back({node, of_[node] = take(true)});
+    builds_.push_back({.sum = of_[node],
+                       .additions = plan(node),
+                       .tasks = {task, task + 1},
+                       .chance = tree[node].chance[kCutDraw]});
+}
+
+Histogram* Histograms::take(bool folded) {
+    if (free_.empty()) free_.push_back(&all_.emplace_back(planes_.size(), table_.slots().size()));
     Histogram* histogram = free_.back();
     free_.pop_back();
+    histogram->cuts.resize(folded ? is_drawn_.size() : 0);
     return histogram;
 }
 
@@ -139,34 +171,56 @@ void Histograms::run(Tree& tree, std::vector<Task> tasks, Criterion criterion, P
     for (const Build& build : builds_) {
         auto& totals = build.sum->totals;
         if (build.is_fresh) std::ranges::fill(totals, 0);
-        for (size_t at = build.additions.begin; at < build.additions.end; ++at) {
-            totals[additions_[at].plane] += additions_[at].total;
-        }
-        if (build.whole) build.rest->totals = other_side(build.whole->totals, totals);
+        for (const Addition& addition : additions_of(build))
+            totals[addition.plane] += addition.total;
+        for (size_t plane = 0; build.whole && plane < totals.size(); ++plane)
+            build.rest->totals[plane] = build.whole->totals[plane] - totals[plane];
     }
-    const double work = 0.5 * (count_rows(additions_) * table_.cells_per_row() +
-                               1.0 * tasks.size() * planes_.size() * table_.slots().size());
+    double work = 0;
+    size_t n_parts = 0;
+    for (const Build& build : builds_) {
+        const double n_rows = count_rows(additions_of(build));
+        const bool is_folded = build.sum->is_folded();
+        work += is_folded
+                    ? n_rows * folder_->work_of_a_row()
+                    : 0.5 * (n_rows * table_.cells_per_row() +
+                             1.0 * build.tasks.size() * planes_.size() * table_.slots().size());
+        n_parts = std::max(n_parts, is_folded ? folder_->n_bands() : table_.blocks().size());
+    }
     if (search_) search_->begin(tree, std::move(tasks), weights_.units(), criterion, pool);
-    pool.run(table_.blocks().size() * builds_.size(), work, [&](size_t part, size_t thread) {
-        const Block& block = *table_.blocks()[part / builds_.size()];
-        const Build& own = builds_[part % builds_.size()];
-        build(own, block);
-        for (size_t task = own.tasks.begin; search_ && task < own.tasks.end; ++task) {
-            search_->rank(task, block.groups(), thread);
-        }
+    pool.run(n_parts * builds_.size(), work, [&](size_t at, size_t thread) {
+        run_part(builds_[at % builds_.size()], at / builds_.size(), thread);
     });
     if (search_) search_->finish(pool);
 }
 
+std::span<const Addition> Histograms::additions_of(const Build& build) const {
+    return std::span(additions_).subspan(build.additions.begin, build.additions.size());
+}
+
+// A part is a block of a full histogram, or a band of a folded one.
+void Histograms::run_part(const Build& own, size_t part, size_t thread) const {
+    const bool is_folded = own.sum->is_folded();
+    if (part >= (is_folded ? folder_->n_bands() : table_.blocks().size())) return;
+    if (is_folded) {
+        folder_->fold(part, {additions_of(own), partition_, is_drawn_, own.chance}, *own.sum);
+    } else {
+        build(own, *table_.blocks()[part]);
+    }
+    const auto groups = is_folded ? folder_->groups(part) : table_.blocks()[part]->groups();
+    for (size_t task = own.tasks.begin; search_ && task < own.tasks.end; ++task)
+        search_->rank(task, groups, thread);
+}
+
 void Histograms::build(const Build& build, const Block& block) const {
-    const LaneSet lanes = build.has_every_feature ? kAllLanes : block.lanes_for(is_drawn_);
+    const bool takes_all = build.has_every_feature || settings_.feature_share == 1;
+    const LaneSet lanes = takes_all ? kAllLanes : block.lanes_for(is_drawn_);
     if (!lanes) return;
     const size_t start = block.start(), n_slots = block.end() - start;
     for (size_t plane = 0; build.is_fresh && plane < planes_.size(); ++plane) {
         std::fill_n(build.sum->plane(plane) + start, n_slots, 0);
     }
-    for (size_t at = build.additions.begin; at < build.additions.end; ++at) {
-        const Addition& addition = additions_[at];
+    for (const Addition& addition : additions_of(build)) {
         block.add(partition_.rows(addition.range), addition.amounts, lanes,
                   build.sum->plane(addition.plane));
     }

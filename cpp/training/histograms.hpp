@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "training/folder.hpp"
 #include "training/search.hpp"
 
 namespace certboost::training {
@@ -36,14 +37,19 @@ private:
         Histogram* rest = nullptr;
         Range tasks{};
         bool has_every_feature = false;
+        Chance chance{};  // of the cuts, if `sum` is folded
     };
 
-    Histogram* take();
+    [[nodiscard]] bool is_worth_folding(size_t n_folded, size_t n_added) const;
+    void plan_folded(const Tree& tree, NodeId node, std::vector<Task>& tasks);
+    Histogram* take(bool folded = false);
     void release(NodeId node);
+    [[nodiscard]] std::span<const Addition> additions_of(const Build& build) const;
     Range plan(NodeId node);
     void fill(bool lists_root, Pool& pool);
     void run(Tree& tree, std::vector<Task> tasks, Criterion criterion, Pool& pool);
     void build(const Build& build, const Block& block) const;
+    void run_part(const Build& build, size_t part, size_t thread) const;
 
     const Table& table_;
     const Settings& settings_;
@@ -51,6 +57,7 @@ private:
     Weights& weights_;
     Partition& partition_;
     Search* search_;
+    std::optional<Folder> folder_;
     std::vector<uint8_t> is_drawn_;  // for each feature
     std::deque<Histogram> all_;      // the root's first
     std::vector<Histogram*> free_, of_;

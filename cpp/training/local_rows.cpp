@@ -8,7 +8,7 @@ namespace certboost::training {
 namespace {
 
 // Nodes are divided in batches whose histograms fit the cache, deepest first.
-constexpr size_t kBatchBytes = size_t{1} << 20;
+constexpr size_t kBatchBytes = size_t{1} << 18;
 
 Labels checked(Labels labels, const Table& table, const Settings& settings,
                std::span<const double> scores) {

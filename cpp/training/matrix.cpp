@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "base/require.hpp"
@@ -9,7 +10,7 @@
 namespace certboost::training {
 namespace {
 
-constexpr size_t kRowsAtOnce = 128;
+constexpr size_t kRowsAtOnce = 64;
 constexpr size_t kSample = 64;
 constexpr size_t kValuesInALine = 8;
 
@@ -82,22 +83,29 @@ void Matrix::read_dense(size_t first, std::span<Entries> columns) const {
     for (size_t begin = 0; begin < n_rows_; begin += kRowsAtOnce) {
         prefetch(block(begin + kRowsAtOnce), first, columns.size());
         for (size_t at = 0; at < columns.size(); ++at) {
-            auto& [values, rows, usual] = columns[at];
-            size_t length = lengths[at];
-            const double skipped = usual;
-            for (Row row = begin, end = block(begin).end; row < end; ++row) {
-                const double value = *cell(row, first + at);
-                values[length] = value;
-                rows[length] = row;
-                length += value != skipped;
-            }
-            lengths[at] = length;
+            lengths[at] = append_unusual(first + at, block(begin), columns[at], lengths[at]);
         }
     }
     for (size_t at = 0; at < columns.size(); ++at) {
         columns[at].values.resize(lengths[at]);
         columns[at].rows.resize(lengths[at]);
     }
+}
+
+// Takes up to 64 rows, and returns the new length of the entries.
+size_t Matrix::append_unusual(size_t column, Range rows, Entries& entries, size_t length) const {
+    std::array<double, kRowsAtOnce> values;
+    uint64_t unusual = 0;
+    const double usual = entries.usual;
+    for (size_t at = rows.size(); at-- > 0;) {
+        values[at] = *cell(rows.begin + at, column);
+        unusual = 2 * unusual + (values[at] != usual);
+    }
+    for (; unusual; unusual &= unusual - 1, ++length) {
+        entries.values[length] = values[std::countr_zero(unusual)];
+        entries.rows[length] = rows.begin + std::countr_zero(unusual);
+    }
+    return length;
 }
 
 void Matrix::gather(size_t column, Range rows, double* values) const {

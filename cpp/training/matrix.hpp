@@ -55,6 +55,7 @@ private:
     }
     [[nodiscard]] double usual_value(size_t column) const;
     void read_dense(size_t first, std::span<Entries> columns) const;
+    size_t append_unusual(size_t column, Range rows, Entries& entries, size_t length) const;
 
     Dense dense_{};
     Sparse sparse_{};

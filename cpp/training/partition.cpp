@@ -10,6 +10,8 @@
 namespace certboost::training {
 namespace {
 
+using RowVector [[gnu::vector_size(kLanes * sizeof(Row))]] = Row;
+
 // For each byte, the places of its set bits.
 constexpr auto kSetBits = [] {
     std::array<std::array<Row, 8>, 256> places{};
@@ -50,16 +52,34 @@ uint32_t list_sides(std::span<const uint8_t> sides, Row first, Row* left, Row* c
     return end - right;
 }
 
+// Writes these eight rows, of which those of the set bits come first. Returns the end of these.
+Row* keep_bits(uint8_t bits, const RowVector& rows, Row* out) {
+    RowVector places, kept;
+    std::memcpy(&places, &kSetBits[bits], sizeof places);
+#if defined(__clang__)
+    for (size_t lane = 0; lane < kLanes; ++lane) kept[lane] = rows[places[lane]];
+#else
+    kept = __builtin_shuffle(rows, places);
+#endif
+    std::memcpy(out, &kept, sizeof kept);
+    return out + std::popcount(bits);
+}
+
 // Keeps the left rows in place and in order, moves the others to `right`, and counts those.
-template <class Cell, class GoesRight>
-uint32_t sift(std::span<Row> rows, const Cell* codes, GoesRight goes_right, Row* right) {
-    size_t n_right = 0;
-    for (size_t at = 0; at < rows.size(); ++at) {
-        const Row row = rows[at];
-        rows[at - n_right] = right[n_right] = row;
-        n_right += goes_right(codes[row]);
+uint32_t sift(std::span<Row> rows, const uint8_t* sides, Row* const right) {
+    Row *left = rows.data(), *end = right;
+    size_t at = 0;
+    for (RowVector own; at + kLanes <= rows.size(); at += kLanes) {
+        const uint8_t bits = pack_bits(sides + at);
+        std::memcpy(&own, &rows[at], sizeof own);
+        left = keep_bits(~bits, own, left);
+        end = keep_bits(bits, own, end);
     }
-    return n_right;
+    for (; at < rows.size(); ++at) {
+        *left = *end = rows[at];
+        left += !sides[at], end += sides[at];
+    }
+    return end - right;
 }
 
 // Calls `use(goes_right)` with a function of a code.
@@ -184,8 +204,14 @@ uint32_t Partition::divide_piece(const Piece& piece, const Split& split, const C
     const std::span<Row> rows(&index_[piece.range.begin], piece.range.size());
     const auto divide = [&]<class Cell>(const Buffer<Cell>& cells) {
         return with_rule<Cell>(split, [&](auto goes_right) {
-            if (piece.node != kRoot || has_drawn_)
-                return sift(rows, cells.data(), goes_right, scratch.right.data());
+            if (piece.node != kRoot || has_drawn_) {
+                uint8_t* sides = scratch.sides.data();
+                const Cell* own = cells.data();
+#pragma GCC unroll 4
+                for (const Row row : rows) *sides++ = goes_right(own[row]);
+                return dispatch(
+                    [&](auto) { return sift(rows, scratch.sides.data(), scratch.right.data()); });
+            }
             // The root's rows are consecutive, so they can be compared and listed in vectors.
             const Row first = piece.range.begin;
             const std::span<uint8_t> sides(scratch.sides.data(), rows.size());

@@ -7,6 +7,8 @@ namespace {
 
 using Amounts = std::array<Amount, kLanes>;
 
+constexpr std::array<uint64_t, kLanes> kBits{1, 2, 4, 8, 16, 32, 64, 128};
+
 Lanes filled(double value) {
     Lanes lanes;
     lanes.fill(value);
@@ -28,7 +30,9 @@ struct Tile {
 template <class Scorer, bool weighs_sides, bool exact>
 class TwoClassScanner {
 public:
-    TwoClassScanner(const NodeSums& node, const Group& group, bool missing_left) : scorer_(node) {
+    using Shared = Scorer;
+
+    TwoClassScanner(const Scorer& scorer, const Group& group, bool missing_left) : scorer_(scorer) {
         for (size_t lane = 0; missing_left && lane < kLanes; ++lane) add(group.start, lane);
     }
 
@@ -74,6 +78,8 @@ private:
 template <bool by_halves, bool exact>
 class LeadScanner {
 public:
+    using Shared = NodeSums;
+
     LeadScanner(const NodeSums& node, const Group& group, bool)
         : minus_(node.histogram.plane(0)),
           plus_(node.histogram.plane(1)),
@@ -139,6 +145,8 @@ private:
 template <Criterion criterion, bool by_halves>
 class ManyClassScanner {
 public:
+    using Shared = NodeSums;
+
     ManyClassScanner(const NodeSums& node, const Group& group, bool missing_left)
         : node_(node), left_(node.planes.size()) {
         for (size_t plane = 0; missing_left && plane < left_.size(); ++plane)
@@ -214,32 +222,66 @@ private:
     Tile tile_;
 };
 
+bool has_missing(const NodeSums& node, const Group& group) {
+    Amount any = 0;
+    for (size_t plane = 0; plane < node.planes.n_classes; ++plane) {
+        const Amount* line = node.histogram.plane(plane) + group.start;
+        CERTBOOST_LANES
+        for (size_t lane = 0; lane < kLanes; ++lane) any |= line[lane];
+    }
+    return any != 0;
+}
+
 struct Scan {
     const NodeSums& node;
-    const Group& group;
+    std::span<const Route> routes;
     const uint8_t* has_inner_cuts;
-    std::span<Lanes> peaks;
+    Standing* standings;
+    Lanes* peaks;
     bool tries_missing_left;
 
     // `choose` names the type of scanner, given how the instruction set converts its sums.
     template <class Choose>
-    Lanes run(Choose choose) const {
-        return dispatch([&](auto set) {
+    void run(Choose choose) const {
+        dispatch([&](auto set) {
             using Scanner =
                 typename decltype(choose.template operator()<kConvertsByHalves<set()>>())::type;
-            Lanes best = filled(kNotAllowed);
-            for (int missing_left = 0; missing_left <= tries_missing_left; ++missing_left) {
-                pass(Scanner(node, group, missing_left), missing_left, best);
-            }
-            return best;
+            const typename Scanner::Shared shared(node);
+            for (size_t at = 0; at < routes.size(); ++at)
+                scan<Scanner>(shared, routes[at], standings[at]);
         });
     }
 
     template <class Scanner>
-    void pass(Scanner scanner, bool is_second, Lanes& best) const {
-        const size_t end = group.end();
-        size_t line = group.start + kLanes;
-        for (Lanes& peak : peaks) {
+    void scan(const typename Scanner::Shared& shared, const Route& route,
+              Standing& standing) const {
+        Lanes best = filled(kNotAllowed);
+        if (route.scanned) {
+            const bool with_missing = has_missing(node, route.group);
+            // The last bin's upper edge can only part the missing values from the others.
+            const size_t n_lines = node.histogram.is_folded()
+                                       ? 2
+                                       : route.group.n_lines - !(with_missing || has_inner_cuts);
+            for (int missing_left = 0; missing_left <= (with_missing && tries_missing_left);
+                 ++missing_left) {
+                pass(Scanner(shared, route.group, missing_left), route, n_lines, missing_left,
+                     best);
+            }
+        }
+        const uint64_t scanned = route.scanned;
+        CERTBOOST_LANES
+        for (size_t lane = 0; lane < kLanes; ++lane)
+            standing.scores[lane] = scanned & kBits[lane] ? best[lane] : kNotAllowed;
+        standing.firsts.fill(1);
+    }
+
+    template <class Scanner>
+    void pass(Scanner scanner, const Route& route, size_t n_lines, bool is_second,
+              Lanes& best) const {
+        const size_t end = route.group.start + n_lines * kLanes;
+        size_t line = route.group.start + kLanes;
+        const size_t n_tiles = node.histogram.is_folded() ? 1 : count_tiles(route.group.n_lines);
+        for (Lanes& peak : std::span(peaks + route.first_tile, n_tiles)) {
             for (const size_t last = std::min(line + kBinsInATile * kLanes, end); line < last;
                  line += kLanes) {
                 scanner.advance(line, has_inner_cuts);
@@ -253,29 +295,20 @@ struct Scan {
     }
 };
 
-bool has_missing(const NodeSums& node, const Group& group) {
-    Amount any = 0;
-    for (size_t plane = 0; plane < node.planes.n_classes; ++plane) {
-        const Amount* line = node.histogram.plane(plane) + group.start;
-        for (size_t lane = 0; lane < kLanes; ++lane) any |= line[lane];
-    }
-    return any != 0;
-}
-
 template <class Type>
 constexpr std::type_identity<Type> kType;
 
 }  // namespace
 
-Lanes scan_group(const NodeSums& node, Criterion criterion, const Group& group,
-                 std::span<const uint8_t> has_inner_cuts, std::span<Lanes> peaks) {
+void scan_groups(const NodeSums& node, Criterion criterion, std::span<const Route> routes,
+                 std::span<const uint8_t> has_inner_cuts, Standing* standings, Lanes* peaks) {
     const bool exact = !has_inner_cuts.empty(), by_error = criterion == Criterion::error;
-    Scan scan{node, group, exact ? has_inner_cuts.data() : nullptr, peaks, false};
+    Scan scan{node, routes, exact ? has_inner_cuts.data() : nullptr, standings, peaks, false};
     if (by_error && node.planes.n_classes == 2 && node.min_rows == 1 && node.least_weight == 0) {
         return exact ? scan.run([]<bool halves>() { return kType<LeadScanner<halves, true>>; })
                      : scan.run([]<bool halves>() { return kType<LeadScanner<halves, false>>; });
     }
-    scan.tries_missing_left = has_missing(node, group);
+    scan.tries_missing_left = true;
     if (node.planes.n_classes > 2) {
         return by_error ? scan.run([]<bool halves>() {
             return kType<ManyClassScanner<Criterion::error, halves>>;

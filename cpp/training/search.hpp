@@ -1,9 +1,9 @@
 // Finds each node's best split in its histogram, wherever that was built.
 //
 // The search has three stages, so that threads can share the features between them. Ranking scores
-// the cuts between bins, and bounds those inside. Refining reads a bin's sorted rows only where
-// that bound could beat or tie the best cut. Choosing takes, of the cuts that tie with the best,
-// the lowest feature's lowest.
+// the cuts between bins, and bounds those inside and those among levels. Refining reads a bin's
+// sorted rows, or sorts levels, only where that bound could beat or tie the best cut. Choosing
+// takes, of the cuts that tie with the best, the lowest feature's lowest.
 #pragma once
 
 #include "base/pool.hpp"
@@ -31,7 +31,7 @@ public:
            const Slots& slots, double n_counted, std::optional<Inside> inside);
 
     // From now on, only the marked features are split on.
-    void keep_to(std::span<const uint8_t> marks) { is_drawn_.assign(marks.begin(), marks.end()); }
+    void keep_to(std::span<const uint8_t> is_drawn);
 
     // The tasks' totals must be known by now, and their slots by the time that they are ranked.
     void begin(Tree& tree, std::vector<Task> tasks, const Units& units, Criterion criterion,
@@ -46,24 +46,24 @@ public:
     [[nodiscard]] double work() const { return 0.5 * planes_.size() * slots_.size(); }
 
 private:
-    // A feature's best score so far, and the first bin with a cut that could tie with it.
-    struct Best {
-        double score = kNotAllowed;
-        Code first = 1;
+    struct Ranking {
+        Buffer<Standing> standings;
+        Buffer<Lanes> peaks;
     };
 
-    struct Ranking {
-        std::vector<Best> features;
-        Buffer<Lanes> peaks;
+    // A feature's group, and its lane there.
+    struct Seat {
+        uint32_t group, lane;
     };
 
     [[nodiscard]] LeafRule leaf_rule() const;
     [[nodiscard]] NodeSums sums_of(size_t task) const;
-    [[nodiscard]] bool is_scanned(uint32_t feature) const;
-    [[nodiscard]] std::span<Lanes> peaks_of(size_t task, size_t group);
-    [[nodiscard]] Course course_of(size_t task, uint32_t feature, size_t thread);
-    [[nodiscard]] Best examine(size_t task, uint32_t feature, double floor, size_t thread);
+    [[nodiscard]] const std::vector<Route>& routes_of(size_t task) const;
+    [[nodiscard]] Course course_of(size_t task, Seat seat, size_t thread);
+    double examine(size_t task, Seat seat, double floor, size_t thread);
+    void examine_levels(size_t task, size_t thread);
     [[nodiscard]] double best_score(size_t task) const;
+    [[nodiscard]] Seat lowest_seat(size_t task, double floor) const;
     void refine(Pool& pool);
     void choose(size_t task, size_t thread);
     void complete(Split& split, size_t task, const Course& course,
@@ -75,9 +75,9 @@ private:
     const Slots& slots_;
     double n_counted_;
     std::optional<Inside> inside_;
-    std::vector<uint8_t> is_drawn_;
-    std::vector<uint32_t> group_of_;
-    std::vector<size_t> first_tiles_;
+    std::vector<Route> routes_, folded_routes_;
+    std::vector<Seat> seats_of_levels_;
+    size_t n_tiles_ = 0;
 
     Tree* tree_ = nullptr;
     std::vector<Task> tasks_;

@@ -99,7 +99,10 @@ public:
     [[nodiscard]] Amount* plane(size_t at) { return &cells_[at * n_slots_]; }
     [[nodiscard]] const Amount* plane(size_t at) const { return &cells_[at * n_slots_]; }
 
+    [[nodiscard]] bool is_folded() const { return !cuts.empty(); }
+
     std::vector<Amount> totals;
+    std::vector<Code> cuts;  // for each feature, if the histogram is folded at them
 
 private:
     size_t n_slots_;

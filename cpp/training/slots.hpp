@@ -11,6 +11,10 @@
 
 namespace certboost::training {
 
+// One bit for each lane of a group.
+using LaneSet = uint8_t;
+constexpr LaneSet kAllLanes = 0xff;
+
 struct Group {
     size_t start = 0, n_lines = 0;
 
@@ -18,6 +22,14 @@ struct Group {
     size_t stride = kLanes;
     size_t n_features = 0;
     std::array<uint32_t, kLanes> features{};
+
+    template <class Test>
+    [[nodiscard]] LaneSet lanes_where(Test holds_for_feature) const {
+        LaneSet lanes = 0;
+        for (size_t lane = 0; lane < n_features; ++lane)
+            lanes |= bool(holds_for_feature(features[lane])) << lane;
+        return lanes;
+    }
 
     [[nodiscard]] size_t end() const {
         return start + divide_up(n_lines * stride, kLanes) * kLanes;
