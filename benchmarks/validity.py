@@ -26,7 +26,7 @@ from certboost import BoostClassifier, CertboostWarning, CertifiedClassifier, bo
 from certboost._cli import main as certboost
 from certboost._training.votes.stumps import vote_weights
 
-sys.path.append(str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.claim_trials import TRIALS
 
 DELTA = 0.05

@@ -1,18 +1,13 @@
 """Some of the claims keep their δ where a shortcut does not. The benchmark runs all the trials."""
 
-from functools import cache
-
 import pytest
 
-from certboost._certificate import shares
 from tests.claim_trials import TRIALS
 from tests.simulation import assert_breaks_delta, assert_keeps_delta, simulate
 
 
 @pytest.mark.parametrize("name", ["difference", "prevalence", "weights", "min_recall"])
-def test_a_claim_keeps_delta(name, monkeypatch):
-    for limit in "binomial_upper", "binomial_lower":
-        monkeypatch.setattr(shares, limit, cache(getattr(shares, limit)))
+def test_a_claim_keeps_delta(name):
     paid, shortcut = simulate(TRIALS[name]).T
     assert_keeps_delta(paid)
     assert_breaks_delta(shortcut)

@@ -35,6 +35,8 @@ def remembered_limits(monkeypatch):
         monkeypatch.setattr(shares, name, remembered(getattr(shares, name)))
     for kind in answering, margins:
         monkeypatch.setattr(kind, "equal_level_band", remembered(kind.equal_level_band))
+    yield
+    shares._share_limit.cache_clear()
 
 
 @cache

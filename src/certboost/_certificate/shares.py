@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -60,12 +61,16 @@ class Share:
         return self.count / self.n if self.n else None
 
     def limit(self, side: Side, level: Level) -> float:
-        bound = binomial_upper if side == "upper" else binomial_lower
-        if level.anytime:
-            bound = (
-                anytime_upper if (side == "upper") == (level.anytime == "near") else anytime_lower
-            )
-        return float(bound(self.count, self.n, level.delta, level.nats))
+        return _share_limit(self, side, level)
+
+
+@lru_cache(maxsize=4096)
+def _share_limit(share: Share, side: Side, level: Level) -> float:
+    """Picking the winner and issuing its certificate ask for the same limits."""
+    bound = binomial_upper if side == "upper" else binomial_lower
+    if level.anytime:
+        bound = anytime_upper if (side == "upper") == (level.anytime == "near") else anytime_lower
+    return float(bound(share.count, share.n, level.delta, level.nats))
 
 
 @dataclass(frozen=True, eq=False)

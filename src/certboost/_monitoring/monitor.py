@@ -135,7 +135,7 @@ class Monitor:
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write an HTML page with each batch's error against the limit, and the evidence."""
-        from certboost._report.monitor_page import write_monitor_report
+        from certboost._monitoring.page import write_monitor_report
 
         write_monitor_report(self._state, path)
 
