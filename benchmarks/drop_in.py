@@ -1,57 +1,68 @@
 """compat.AdaBoostClassifier beside scikit-learn's: do they agree, and how long do they take?
 
-python benchmarks/drop_in.py --data FOLDER
+    python benchmarks/drop_in.py --data FOLDER [--rounds 50] [--only magic spambase]
+
+Both run on one thread, and times are processor seconds: scikit-learn's one fit, and the mean of
+ours just before and just after it.
 """
 
 import argparse
+import os
 import time
-from functools import partial
 
 import numpy as np
 from datasets import TARGETS, load, one_hot
 from sklearn import ensemble
 from sklearn.model_selection import train_test_split
+from sklearn.tree import DecisionTreeClassifier
 
-from certboost import BoostClassifier, compat
+from certboost import compat
 
-N_ROUNDS = 200
-
-
-def seconds(job, n_runs):
-    times = []
-    for _ in range(n_runs):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
+TREES = {
+    "Stumps": {"max_depth": 1},
+    "Depth 1, entropy": {"max_depth": 1, "criterion": "entropy"},
+    "Depth 3": {"max_depth": 3},
+    "Depth 6": {"max_depth": 6},
+}
+DATA_SETS = ["spambase", "splice", "phishing", "magic", "letter", "adult"]
 
 
-def compare(X, y):
-    X, X_test, y, _ = train_test_split(X, y, test_size=0.3, random_state=0)
-    theirs = ensemble.AdaBoostClassifier(n_estimators=N_ROUNDS, random_state=0)
-    ours = compat.AdaBoostClassifier(n_estimators=N_ROUNDS, random_state=0)
-    runs = [(theirs, 1), (ours, 5), (BoostClassifier(n_estimators=N_ROUNDS), 5)]
-    fits = [seconds(partial(model.fit, X, y), n_runs) for model, n_runs in runs]
-    predictions = [seconds(partial(model.predict, X_test), n_runs) for model, n_runs in runs]
-    return [
-        f"{np.sum(ours.predict(X_test) != theirs.predict(X_test))} of {len(X_test):,}",
-        f"{np.abs(ours.estimator_weights_ - theirs.estimator_weights_).max():.0e}",
-        " / ".join(f"{1000 * each:,.0f}" for each in fits),
-        " / ".join(f"{1000 * each:.1f}" for each in predictions),
-    ]
+def fitted(cls, options, n_rounds, X, y):
+    model = cls(DecisionTreeClassifier(**options), n_estimators=n_rounds, random_state=0)
+    start = time.process_time()
+    return model.fit(X, y), time.process_time() - start
+
+
+def compare(options, n_rounds, X, X_test, y):
+    """How many times as fast ours is, and how many test labels differ."""
+    classes = compat.AdaBoostClassifier, ensemble.AdaBoostClassifier, compat.AdaBoostClassifier
+    (ours, before), (theirs, seconds), (_, after) = (
+        fitted(cls, options, n_rounds, X, y) for cls in classes
+    )
+    return 2 * seconds / (before + after), np.sum(ours.predict(X_test) != theirs.predict(X_test))
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--data", required=True, help="the folder of CSV files")
-    folder = parser.parse_args().data
-    print("Times are for scikit-learn / the drop-in / BoostClassifier.\n")
-    print("| Data | Test labels that differ | Largest gap in a weight | Fit, ms | Predict, ms |")
-    print("|---|---|---|---|---|")
-    for name in TARGETS:
-        frame, y = load(folder, name)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", required=True, help="a folder with the data sets as CSV")
+    parser.add_argument("--rounds", type=int, default=50)
+    parser.add_argument("--only", nargs="+", choices=TARGETS, default=DATA_SETS)
+    options, ratios = parser.parse_args(), []
+    os.environ["OMP_NUM_THREADS"] = "1"
+    for tree in TREES.values():
+        fitted(compat.AdaBoostClassifier, tree, 2, np.eye(4), [0, 0, 0, 1])
+    print("Times as fast as scikit-learn, and in brackets the test labels that differ.\n")
+    print("| Data | Test rows |", " | ".join(TREES), "|\n" + "|---" * (len(TREES) + 2) + "|")
+    for name in options.only:
+        frame, y = load(options.data, name)
         X = one_hot(frame.fillna(frame.median(numeric_only=True)))
-        print(f"| {name} | {' | '.join(compare(X, y))} |", flush=True)
+        *rows, y_test = train_test_split(X, y, test_size=0.3, random_state=0)
+        found = [compare(tree, options.rounds, *rows) for tree in TREES.values()]
+        ratios.append([ratio for ratio, _ in found])
+        cells = " | ".join(f"{ratio:.0f} ({n_differing})" for ratio, n_differing in found)
+        print(f"| {name} | {len(y_test):,} | {cells} |", flush=True)
+    means = np.exp(np.log(ratios).mean(axis=0))
+    print("| Geometric mean | |", " | ".join(f"{mean:.0f}" for mean in means), "|")
 
 
 if __name__ == "__main__":
