@@ -27,19 +27,27 @@ TREES = {
 DATA_SETS = ["spambase", "splice", "phishing", "magic", "letter", "adult"]
 
 
-def fitted(cls, options, n_rounds, X, y):
-    model = cls(DecisionTreeClassifier(**options), n_estimators=n_rounds, random_state=0)
+def fitted(cls, options, n_rounds, X, y, seed=0):
+    model = cls(DecisionTreeClassifier(**options), n_estimators=n_rounds, random_state=seed)
     start = time.process_time()
     return model.fit(X, y), time.process_time() - start
 
 
 def compare(options, n_rounds, X, X_test, y):
-    """How many times as fast ours is, and how many test labels differ."""
+    """How many times as fast ours is, and how many test labels differ from scikit-learn's.
+
+    If any do, the same count for scikit-learn with another seed shows how much ties matter.
+    """
     classes = compat.AdaBoostClassifier, ensemble.AdaBoostClassifier, compat.AdaBoostClassifier
     (ours, before), (theirs, seconds), (_, after) = (
         fitted(cls, options, n_rounds, X, y) for cls in classes
     )
-    return 2 * seconds / (before + after), np.sum(ours.predict(X_test) != theirs.predict(X_test))
+    labels = theirs.predict(X_test)
+    differing = np.sum(ours.predict(X_test) != labels)
+    if differing:
+        other, _ = fitted(ensemble.AdaBoostClassifier, options, n_rounds, X, y, seed=1)
+        differing = f"{differing} / {np.sum(other.predict(X_test) != labels)}"
+    return 2 * seconds / (before + after), differing
 
 
 def main():
@@ -51,7 +59,8 @@ def main():
     os.environ["OMP_NUM_THREADS"] = "1"
     for tree in TREES.values():
         fitted(compat.AdaBoostClassifier, tree, 2, np.eye(4), [0, 0, 0, 1])
-    print("Times as fast as scikit-learn, and in brackets the test labels that differ.\n")
+    print("Times as fast as scikit-learn, and in brackets the test labels that differ:")
+    print("ours from scikit-learn's / its own between two seeds.\n")
     print("| Data | Test rows |", " | ".join(TREES), "|\n" + "|---" * (len(TREES) + 2) + "|")
     for name in options.only:
         frame, y = load(options.data, name)
@@ -59,7 +68,7 @@ def main():
         *rows, y_test = train_test_split(X, y, test_size=0.3, random_state=0)
         found = [compare(tree, options.rounds, *rows) for tree in TREES.values()]
         ratios.append([ratio for ratio, _ in found])
-        cells = " | ".join(f"{ratio:.0f} ({n_differing})" for ratio, n_differing in found)
+        cells = " | ".join(f"{ratio:.0f} ({differing})" for ratio, differing in found)
         print(f"| {name} | {len(y_test):,} | {cells} |", flush=True)
     means = np.exp(np.log(ratios).mean(axis=0))
     print("| Geometric mean | |", " | ".join(f"{mean:.0f}" for mean in means), "|")

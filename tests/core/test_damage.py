@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from certboost import BoostClassifier, InputError, load
-from certboost._core import Rows
+from certboost._core import CartOptions, CartTable, Rows
 from certboost._model.ensemble import DTYPES
 from certboost._model.explain import contributions
 from certboost._storage.document import checksum
@@ -94,6 +94,24 @@ def test_damaged_sparse_rows_are_refused_or_run():
             rows.add_hashes(np.zeros(4, np.uint64), np.ones(6, np.uint64))
         except ValueError:
             n_refused += 1
+    assert 0.1 < n_refused / N_MUTATIONS < 0.9
+
+
+def test_damaged_input_to_the_drop_ins_trees_is_refused_or_run():
+    rng, n_refused = np.random.default_rng(0), 0
+    X = sparse.csc_array(np.nan_to_num(random_rows(rng, 40)), dtype=np.float32)
+    for _ in range(N_MUTATIONS):
+        arrays = [X.data, X.indices, X.indptr, np.arange(40, dtype=np.int32) // 15, np.ones(40)]
+        which, (depth, leaves, least) = rng.integers(5), rng.choice([0, 1, 3, 2**62], 3)
+        with np.errstate(over="ignore"):
+            arrays[which] = mutated(rng, arrays[which])
+        options = CartOptions(bool(which % 2), depth, leaves, least, 2, 0, rng.choice(ODD_FLOATS))
+        try:
+            *_, masses, reached = CartTable(*arrays[:4], 3, 2).grow(arrays[4], options, 2)
+        except ValueError:
+            n_refused += 1
+        else:
+            assert 0 <= reached.min() <= reached.max() < len(masses)
     assert 0.1 < n_refused / N_MUTATIONS < 0.9
 
 
