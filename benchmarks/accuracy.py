@@ -1,107 +1,108 @@
-"""The default model beside default LightGBM on the same splits: certified bound, log loss and time.
+"""The default model beside default LightGBM and CatBoost: certified bound, log loss and time.
 
-    python benchmarks/accuracy.py --data FOLDER [--sets NAME ...] [--threads N]
+    python benchmarks/accuracy.py --data FOLDER [--sets NAME ...] [--threads N] [--cache FOLDER]
 
-Each split holds out a random 30% of the rows. There are 20 splits below 2,000 rows, else 5.
-LightGBM gets one-hot columns. Its time is one `fit`, and ours is all of `CertifiedClassifier.fit`.
-With one thread, the default, times are CPU seconds; with more they are wall seconds.
+All three get the same random 30% holdouts, more of them on small sets, and the same exact bound.
+LightGBM gets one-hot columns, and CatBoost is told which columns are categories. Both get a date as
+a number. With one thread, the default, times are CPU seconds; with more they are wall seconds.
+CatBoost takes most of the time, so `--cache` keeps the peers' results for the next run.
 """
 
 import argparse
 import time
 import warnings
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from catboost import CatBoostClassifier
 from datasets import load, one_hot
+from joblib import Memory
 from lightgbm import LGBMClassifier
-from sklearn import datasets as bundled
 from sklearn.metrics import log_loss
 
-from certboost import BoostClassifierCV, CertboostWarning, CertifiedClassifier, certify
+from certboost import BoostClassifierCV, CertboostWarning, certify_predictions
 from certboost._sampling.split import draw_splits
 
-NINE = [
-    "german_credit",
-    "ionosphere",
-    "breast_cancer_wisconsin",
-    "spambase",
-    "splice",
-    "phishing",
-    "magic",
+IN_VIEW = [
+    *("glass", "ionosphere", "crx", "german_credit", "orange_juice", "british_vote", "cells"),
+    *("job_length", "spambase", "churn", "caravan", "phishing", "bird_strikes", "magic", "letter"),
     "adult",
-    "letter",
 ]
-OTHER_FILES = ["crx", "tic_tac_toe", "mushroom"]
-synthetic = partial(bundled.make_classification, flip_y=0.05, random_state=1)
-MADE = {
-    "wine": partial(bundled.load_wine, return_X_y=True),
-    "digits": partial(bundled.load_digits, return_X_y=True),
-    "nested_spheres": partial(bundled.make_hastie_10_2, 4000, random_state=1),
-    "clusters": partial(synthetic, 5000, 30, n_informative=10, n_clusters_per_class=4),
-    "rare_class": partial(synthetic, 8000, 20, n_informative=6, weights=[0.97]),
-    "five_classes": partial(synthetic, 3000, 20, n_informative=8, n_classes=5),
-}
+HELD_BACK = [
+    *("pima", "alzheimers", "attrition", "digits", "chile_vote", "email", "credit"),
+    "police_stops",
+]
 
 
-def read(folder, name):
-    if name not in MADE:
-        return load(folder, name)
-    X, y = MADE[name]()
-    return pd.DataFrame(X).add_prefix("x"), y
+def count_splits(n_rows):
+    return 12 if n_rows < 1200 else 6 if n_rows < 3000 else 4 if n_rows < 15_000 else 2
 
 
-def measure(frame, y, seed, threads):
-    """The bound, the log loss and the seconds: a row for certboost, and one for LightGBM."""
+def prepare(library, frame, seed, threads):
+    """A default model, and the table in the form that it takes."""
+    if library == "certboost":
+        return BoostClassifierCV(n_jobs=threads, random_state=seed), frame
+    dates = frame.select_dtypes("datetime")
+    frame = frame.assign(**{name: dates[name].astype("int64") for name in dates})
+    if library == "lightgbm":
+        return LGBMClassifier(n_jobs=threads, verbose=-1), one_hot(frame)
+    text = list(frame.select_dtypes("category"))
+    model = CatBoostClassifier(
+        cat_features=text, thread_count=threads, verbose=False, allow_writing_files=False
+    )
+    return model, frame.assign(**{name: frame[name].cat.codes for name in text})
+
+
+def measure(library, frame, y, seed, threads):
+    """The bound, the log loss and the seconds to fit, on one split."""
     clock = time.process_time if threads == 1 else time.perf_counter
     (split,) = draw_splits("holdout", len(y), None, 0.3, seed)
-    held, numbers = split.held_out, one_hot(frame)
+    model, X = prepare(library, frame, seed, threads)
     start = clock()
-    ours = CertifiedClassifier(BoostClassifierCV(n_jobs=threads), random_state=seed).fit(frame, y)
-    middle = clock()
-    peer = LGBMClassifier(n_jobs=threads, verbose=-1).fit(
-        numbers[split.training], y[split.training]
+    model.fit(X.take(split.training, axis=0), y[split.training])
+    seconds = clock() - start
+    chances, truth = model.predict_proba(X.take(split.held_out, axis=0)), y[split.held_out]
+    bound = certify_predictions(chances.argmax(axis=1), truth).error_bound
+    return bound, log_loss(truth, chances, labels=model.classes_), seconds
+
+
+def print_table(folder, names, threads, measure_peer):
+    print(
+        "| Data | Rows | Classes | Bound | ÷ LightGBM | ÷ CatBoost | Log loss | ÷ LightGBM "
+        "| ÷ CatBoost | Fit, s | ÷ LightGBM | ÷ CatBoost |\n|---" + "|---:" * 11 + "|"
     )
-    end = clock()
-    assert ours.certificate_.n_errors == (ours.predict(frame.iloc[held]) != y[held]).sum()
-    loss = partial(log_loss, y[held], labels=ours.classes_)
-    peer_bound = certify(peer, numbers[held], y[held]).error_bound
-    return [
-        [ours.certificate_.error_bound, loss(ours.predict_proba(frame.iloc[held])), middle - start],
-        [peer_bound, loss(peer.predict_proba(numbers[held])), end - middle],
-    ]
-
-
-def print_table(folder, names, threads):
-    print("| Data | Rows | Bound | LightGBM | Ratio | Log loss | LightGBM | Fit, s | LightGBM |")
-    print("|---" + "|---:" * 8 + "|")
     ratios = []
     for name in names:
-        frame, y = read(folder, name)
-        seeds = range(20 if len(y) < 2000 else 5)
-        ours, peer = np.mean([measure(frame, y, seed, threads) for seed in seeds], axis=0)
-        ratios.append(ours[0] / peer[0])
-        print(
-            f"| {name} | {len(y):,} | {ours[0]:.2%} | {peer[0]:.2%} | {ratios[-1]:.3f} "
-            f"| {ours[1]:.4f} | {peer[1]:.4f} | {ours[2]:.1f} | {peer[2]:.2f} |",
-            flush=True,
-        )
-    print(f"\nGeometric mean of the ratios: {np.exp(np.log(ratios).mean()):.3f}\n")
+        frame, y = load(folder, name)
+        runs = [(frame, y, seed, threads) for seed in range(count_splits(len(y)))]
+        ours = np.mean([measure("certboost", *run) for run in runs], axis=0)
+        peers = [[measure_peer(peer, *run) for run in runs] for peer in ("lightgbm", "catboost")]
+        ratios.append(ours / np.mean(peers, axis=1))
+        own = f"{ours[0]:.2%}", f"{ours[1]:.4f}", f"{ours[2]:.1f}"
+        print_row([name, f"{len(y):,}", str(y.max() + 1)], own, ratios[-1])
+    print_row(["**Geometric mean**", "", ""], [""] * 3, np.exp(np.log(ratios).mean(axis=0)))
+    print()
+
+
+def print_row(cells, own, ratios):
+    for figure, against_peers, digits in zip(own, ratios.T, (3, 3, 2), strict=True):
+        cells = [*cells, figure, *(f"{ratio:.{digits}f}" for ratio in against_peers)]
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, required=True, metavar="FOLDER")
-    parser.add_argument("--sets", nargs="+", choices=[*NINE, *OTHER_FILES, *MADE], metavar="NAME")
+    parser.add_argument("--sets", nargs="+", choices=IN_VIEW + HELD_BACK, metavar="NAME")
     parser.add_argument("--threads", type=int, default=1, metavar="N")
+    parser.add_argument("--cache", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", CertboostWarning)  # Some of the files repeat rows.
+    warnings.simplefilter("ignore", CertboostWarning)  # Some of the sets repeat rows.
     warnings.filterwarnings("ignore", "X does not have valid feature names")
-    measure(*read(None, "wine"), 0, arguments.threads)  # Warms up.
-    for names in [arguments.sets] if arguments.sets else [NINE, [*OTHER_FILES, *MADE]]:
-        print_table(arguments.data, names, arguments.threads)
+    measure("certboost", *load(None, "glass"), 0, arguments.threads)  # Warms up.
+    measure_peer = Memory(arguments.cache, verbose=0).cache(measure)
+    for names in [arguments.sets] if arguments.sets else [IN_VIEW, HELD_BACK]:
+        print_table(arguments.data, names, arguments.threads, measure_peer)
 
 
 if __name__ == "__main__":
