@@ -5,7 +5,7 @@ from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
 from certboost import BoostClassifier
-from certboost._tuning.averaging import average
+from certboost._tuning.blending import add_up, choose_shares
 from certboost._tuning.calibration import Calibration, calibrate
 
 
@@ -55,12 +55,27 @@ def test_folding_into_the_trees_equals_calibrating_the_scores(bias):
 
 
 @pytest.mark.parametrize(("algorithm", "n_classes"), [("gentle", 2), ("logit", 3), ("discrete", 3)])
-def test_an_average_scores_the_mean_and_takes_rounds_in_turn(algorithm, n_classes):
+def test_a_sum_of_models_takes_their_rounds_in_turn(algorithm, n_classes):
     first, X = fit_on_levels(n_classes, 0, algorithm=algorithm, n_estimators=4)
     second, _ = fit_on_levels(n_classes, 1, algorithm=algorithm, n_estimators=2)
-    mean, history = average([(model.ensemble, model.history) for model in (first, second)])
+    whole, history = add_up([(model.ensemble, model.history) for model in (first, second)])
     a, b = (list(model.ensemble.staged_scores(X)) for model in (first, second))
-    sums = [a[0], a[0] + b[0], a[1] + b[0], a[1] + b[1], a[2] + b[1], a[3] + b[1]]
-    assert len(mean.levels)
-    np.testing.assert_allclose(list(mean.staged_scores(X)), np.array(sums) / 2, atol=1e-12)
+    sums = [a[0], a[0] + b[0], a[1] + b[0], a[2] + b[0], a[2] + b[1], a[3] + b[1]]
+    assert len(whole.levels)
+    np.testing.assert_allclose(list(whole.staged_scores(X)), sums, atol=1e-12)
     assert history.errors[:2] == (first.history.errors[0], second.history.errors[0])
+
+
+def test_votes_add_up_with_a_tree_for_each_class():
+    first, X = fit_on_levels(3, 0, algorithm="gentle", n_estimators=4)
+    second, _ = fit_on_levels(3, 1, algorithm="discrete", n_estimators=2)
+    whole, history = add_up([(model.ensemble, model.history) for model in (first, second)])
+    expected = first.ensemble.scores(X) + second.ensemble.scores(X)
+    np.testing.assert_allclose(whole.scores(X), expected, atol=1e-12)
+    assert whole.n_rounds == len(history.errors) == 4 * 3 + 2
+
+
+def test_shares_follow_the_inverse_of_each_independent_noise():
+    noises = np.random.default_rng(0).normal(size=(3, 50_000)) * np.sqrt([[1], [3], [100]])
+    shares = choose_shares(list(noises), lambda mean: np.mean(mean**2))
+    assert shares.tolist() == [0.75, 0.25, 0]

@@ -246,6 +246,9 @@ def _describe_model(saved: SavedModel) -> str:
     settings, ensemble = saved.model.settings, saved.model.ensemble
     learners = "stumps" if ensemble.only_stumps else f"trees of depth {settings.get('max_depth')}"
     rounds = f"{ensemble.n_rounds:,} round{'s' * (ensemble.n_rounds != 1)}"
+    if blend := settings.get("blend"):
+        trees = f"{ensemble.n_trees:,} trees of depth up to {settings.get('max_depth')}"
+        return f"a blend of {len(blend)} boosted models, {trees}."
     rate = settings.get("learning_rate", 1)
     shrinkage = f", learning rate {rate:g}" if rate != 1 else ""
     return f"{settings.get('algorithm', 'discrete')} boosting, {rounds} of {learners}{shrinkage}."

@@ -21,11 +21,12 @@ from certboost._sampling.split import number_groups
 from certboost._sampling.times import read_times
 from certboost._training.problem import Problem
 from certboost._training.settings import Settings, check_whole
+from certboost._tuning.candidates import Choices
 from certboost._tuning.folds import Fold, automatic_folds, draw_folds, forward_folds, usable_folds
-from certboost._tuning.search import Choices
-from certboost._tuning.tuning import tune
+from certboost._tuning.tuning import Member, tune
 
 _CHOSEN = ("algorithm", "max_depth", "learning_rate", "n_estimators")
+_OF_A_MEMBER = (*_CHOSEN, "splitter", "max_features")
 _PASSED_ON = (
     "categorical_features",
     "class_weight",
@@ -39,11 +40,12 @@ _PASSED_ON = (
 class BoostClassifierCV(BoostedModel):
     """Boosted trees whose settings are chosen, and probabilities calibrated, by validation.
 
-    All of that happens inside the rows given to `fit`, so it costs a certificate nothing. The
-    final model is the mean of the winner's five folds or, with many rows or a named learning rate
-    or number of rounds, a new run on all rows. The calibration is folded into its leaves, so
+    All of that happens inside the rows given to `fit`, so it costs a certificate nothing. A few
+    unlike boosters, most with random cuts, are tried, and those that do best together are trained
+    on all rows and blended into one ensemble. The calibration is folded into its leaves, so
     scores, probabilities and labels always agree.
 
+    Naming an algorithm, a depth, a learning rate or the rounds gives the best single run instead.
     Naming one algorithm, one depth and the rounds, with at most one learning rate, skips tuning
     and calibration. The model is then exactly `BoostClassifier`'s.
 
@@ -60,12 +62,15 @@ class BoostClassifierCV(BoostedModel):
     categorical_features, class_weight, monotonic_cst, min_band_size, row_sketch, n_jobs, verbose
         As in `BoostClassifier`. Tuning and calibration describe the weighted problem.
     random_state : None, int or RandomState
-        Draws the folds. Nothing else is random, and nothing depends on the clock or on `n_jobs`.
+        Draws the folds, cuts and features. Nothing depends on the clock or on `n_jobs`.
 
     Attributes
     ----------
     best_params_ : dict
-        The chosen `algorithm`, `max_depth`, `learning_rate` and `n_estimators`.
+        The chosen `algorithm`, `max_depth`, `learning_rate` and `n_estimators`. A blend has its
+        leading run's algorithm and rate, its deepest run's depth, and the rounds of all.
+    blend_ : list of dict
+        Each run's `share` of the say and its settings, with the largest share first.
     best_estimator_ : BoostClassifier
         The same calibrated model. All its fitted attributes are on this estimator too.
 
@@ -128,7 +133,8 @@ class BoostClassifierCV(BoostedModel):
         for algorithm in choices.algorithms or ("gentle",):
             Settings(algorithm, directions=problem.directions).check_problem(problem.n_classes)
         times = None if time is None else read_times(time, len(problem.y)).values
-        folds = self._folds(problem, number_groups(groups, len(problem.y)), groups, times)
+        seed = check_random_state(self.random_state).randint(2**31)
+        folds = self._folds(problem, number_groups(groups, len(problem.y)), groups, times, seed)
         if times is not None and not folds:
             warn(
                 "No later rows can be judged by the classes of earlier ones, so the model is "
@@ -140,10 +146,10 @@ class BoostClassifierCV(BoostedModel):
                 "model is neither tuned nor calibrated. Add groups."
             )
         with options.progress(self.verbose), Threads(self.n_jobs) as threads:
-            settings, ensemble, history = tune(problem, choices, folds, threads)
+            members, ensemble, history = tune(problem, choices, folds, seed, threads)
         options.warn_if_empty(ensemble, problem.schema)
         sketch = sketch_rows(problem.X, problem.y) if self.row_sketch else None
-        recorded = self._booster(settings)._recorded()
+        recorded = self._recorded(members, ensemble.n_rounds)
         recorded["max_depths"] = list(map(int, choices.depths)) or "auto"  # For margin_bounds.
         self.model_ = Model(problem.schema, ensemble, history, recorded, sketch)
         return self
@@ -153,10 +159,27 @@ class BoostClassifierCV(BoostedModel):
         return {name: self._model.settings[name] for name in _CHOSEN}
 
     @property
+    def blend_(self) -> list[dict[str, Any]]:
+        runs = self._model.settings.get("blend") or [
+            {"share": 1.0} | self.best_estimator_._recorded()
+        ]
+        return [{name: run[name] for name in ("share", *_OF_A_MEMBER)} for run in runs]
+
+    @property
     def best_estimator_(self) -> BoostClassifier:
         best = BoostClassifier._from_model(self._model)
         best.n_jobs = self.n_jobs
         return best
+
+    def _recorded(self, members: list[Member], n_rounds: int) -> dict[str, Any]:
+        runs = [(member.share, self._booster(member.settings)._recorded()) for member in members]
+        if len(runs) == 1:
+            return runs[0][1]
+        blend = [
+            {"share": share} | {name: run[name] for name in _OF_A_MEMBER} for share, run in runs
+        ]
+        depth = max(run["max_depth"] for run in blend)
+        return runs[0][1] | {"max_depth": depth, "n_estimators": n_rounds, "blend": blend}
 
     def _choices(self) -> Choices:
         depths = _listed("max_depths", self.max_depths)
@@ -178,9 +201,8 @@ class BoostClassifierCV(BoostedModel):
         return choices
 
     def _folds(
-        self, problem: Problem, codes: Ints | None, groups: Any, times: Floats | None
+        self, problem: Problem, codes: Ints | None, groups: Any, times: Floats | None, seed: int
     ) -> list[Fold]:
-        seed = check_random_state(self.random_state).randint(2**31)
         if self.cv is None or _is_auto(self.cv):
             return automatic_folds(problem, codes, seed, times)
         if isinstance(self.cv, Number):
@@ -221,6 +243,8 @@ class BoostClassifierCV(BoostedModel):
             max_depth=settings.max_depth,
             min_samples_leaf=settings.min_rows,
             smoothing=settings.smoothing,
+            splitter=settings.splitter,
+            max_features=settings.max_features,
             max_bins=settings.max_bins or "auto",
             n_jobs=self.n_jobs,
             verbose=self.verbose,

@@ -1,6 +1,6 @@
 """Choose settings on rows that each run did not see, and make the calibrated final model."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,65 +9,92 @@ from certboost._model import History
 from certboost._model.ensemble import Ensemble
 from certboost._training.problem import Problem
 from certboost._training.settings import Settings
-from certboost._tuning.averaging import average
-from certboost._tuning.folds import Fold
-from certboost._tuning.search import MOST_ROUNDS, Choices, Search, candidate, work_budget
-from certboost._tuning.trial import Trial
+from certboost._tuning.blending import add_up, choose_shares
+from certboost._tuning.calibration import Calibration
+from certboost._tuning.candidates import Choices, candidates
+from certboost._tuning.folds import Fold, folds_needed
+from certboost._tuning.search import MOST_ROUNDS, leader, search, work_budget
+from certboost._tuning.trial import Judge, Trial
 
-# The final run may take this many times the winner's rounds, and this share of the budget.
-_MOST_SLOWING, _FINAL_SHARE = 3, 1 / 2
-_MOST_AVERAGED = 10
-_UNTUNED_DEPTH, _UNTUNED_ROUNDS = 4, 50
+# A final run may take this many times its trial's rounds, while all of them stay within this share
+# of the budget and this many nodes.
+_MOST_SLOWING, _FINAL_SHARE, _MOST_NODES = 3, 1 / 2, 40_000
+_UNTUNED_ROUNDS = 50
+# A blend's seeds lie this far apart, which leaves room for one for each fold.
+_SEED_GAP = 2**32
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One run of the final model, and its share of the say."""
+
+    settings: Settings
+    share: float
+    calibration: Calibration
 
 
 def tune(
-    problem: Problem, choices: Choices, folds: list[Fold], threads: Threads
-) -> tuple[Settings, Ensemble, History]:
-    """The best settings and their model."""
-    algorithms = choices.algorithms or ("gentle",)
-    min_rows = min(candidate(problem, choices, name, 1).min_rows for name in algorithms)
-    problem = problem.without_rare_columns(min_rows)
-    if not folds:  # There is nothing to choose or calibrate by.
-        first = algorithms[0], (choices.depths or (_UNTUNED_DEPTH,))[0]
-        fixed = replace(choices, n_rounds=choices.n_rounds or _UNTUNED_ROUNDS)
-        settings = candidate(problem, fixed, *first, *choices.rates[:1])
-        return settings, *_train(problem, settings, threads)
-    winner = Search(problem, choices, folds, threads).find_winner()
-    settings = replace(winner.settings, n_rounds=winner.best.n_rounds)
-    is_pace_free = not choices.rates and not choices.n_rounds
-    if is_pace_free and _worth_averaging(problem, folds):
-        ensemble, history = average(winner.models())
-        settings = _slowed(settings, len(folds))
-    else:
-        if is_pace_free and not settings.rule.votes:
-            settings = _slowed(settings, _affordable_slowing(problem, winner, len(folds)))
-        ensemble, history = _train(problem, settings, threads)
-    if not choices.n_rounds:  # A run may have stopped by itself.
-        settings = replace(settings, n_rounds=max(ensemble.n_rounds, 1))
-    return settings, winner.best.calibration.folded_into(ensemble), history
+    problem: Problem, choices: Choices, folds: list[Fold], seed: int, threads: Threads
+) -> tuple[list[Member], Ensemble, History]:
+    """The members, with the largest share first, and the model that they add up to."""
+    if not folds:
+        choices = replace(choices, n_rounds=choices.n_rounds or _UNTUNED_ROUNDS)
+    gap = _SEED_GAP if choices.are_free else 0  # A single run draws as `BoostClassifier` would.
+    tried = candidates(problem, choices)
+    tried = [replace(settings, seed=seed + gap * at) for at, settings in enumerate(tried)]
+    problem = problem.without_rare_columns(min(settings.min_rows for settings in tried))
+    max_bins = tried[0].max_bins
+    if folds:
+        # Asking for more folds must not leave each with fewer rounds.
+        budget = work_budget(problem) * max(len(folds) / folds_needed(problem), 1)
+        judge = Judge(problem, folds, max_bins, threads)
+        members = _choose(problem, choices, judge, search(judge, tried, choices, budget))
+        del judge  # Its folds are as large as the table.
+    else:  # There is nothing to choose or calibrate by.
+        members = [Member(tried[0], 1.0, Calibration(1.0, np.zeros(problem.n_classes)))]
+    rows, models = problem.binned(max_bins, threads, None), []
+    for at, member in enumerate(members):
+        run = rows.start(member.settings)
+        ensemble = run.advance(member.settings.n_rounds)
+        models.append((member.calibration.folded_into(ensemble), run.history))
+        if not choices.n_rounds:  # A run may have stopped by itself.
+            settings = replace(member.settings, n_rounds=max(ensemble.n_rounds, 1))
+            members[at] = replace(member, settings=settings)
+    return members, *add_up(models)
 
 
-def _train(problem: Problem, settings: Settings, threads: Threads) -> tuple[Ensemble, History]:
-    run = problem.binned(settings.max_bins, threads, None).start(settings)
-    return run.advance(settings.n_rounds), run.history
+def _choose(problem: Problem, choices: Choices, judge: Judge, trials: list[Trial]) -> list[Member]:
+    """A named setting describes one run, so only a free choice is a blend."""
+    if not choices.are_free:
+        trials = [leader(trials)]
+    shares = choose_shares([trial.best.scores for trial in trials], judge.loss)
+    kept = [(trials[at], shares[at]) for at in np.argsort(-shares, kind="stable") if shares[at]]
+    has_bias = [not trial.settings.rule.votes for trial, _ in kept]
+    mean = np.sum([share * trial.best.scores for trial, share in kept], axis=0)
+    overall = judge.calibrate(mean, votes=not any(has_bias))
+    members = []
+    for at, (trial, share) in enumerate(kept):
+        settings, own = (
+            replace(trial.settings, n_rounds=trial.best.n_rounds),
+            trial.best.calibration,
+        )
+        if not (choices.rates or choices.n_rounds or settings.rule.votes):
+            settings = _slowed(settings, _affordable_slowing(problem, trial, share))
+        weight = overall.scale * share
+        bias = weight * own.bias + overall.bias * (at == np.argmax(has_bias))
+        members.append(Member(settings, float(share), Calibration(weight * own.scale, bias)))
+    return members
 
 
-def _worth_averaging(problem: Problem, folds: list[Fold]) -> bool:
-    """The folds' mean varies less than a new run would, if most folds trained on each row."""
-    if not 1 < len(folds) <= _MOST_AVERAGED:
-        return False
-    uses = np.bincount(np.concatenate([rows for rows, _ in folds]), minlength=len(problem.y))
-    return bool(uses[problem.weighted_rows].min() >= 0.8 * len(folds))
+def _slowed(settings: Settings, times: float) -> Settings:
+    rate = float(f"{settings.learning_rate / times:.2g}")
+    n_rounds = round(settings.n_rounds * settings.learning_rate / rate)
+    return replace(settings, learning_rate=rate, n_rounds=n_rounds)
 
 
-def _slowed(settings: Settings, times: int) -> Settings:
-    rate = float(f"{settings.learning_rate / times:.3g}")
-    return replace(settings, learning_rate=rate, n_rounds=settings.n_rounds * times)
-
-
-def _affordable_slowing(problem: Problem, winner: Trial, n_folds: int) -> int:
-    """Smaller steps over the same distance seldom do worse, and one run can often afford them."""
-    n_rounds = winner.best.n_rounds
-    work = winner.work / n_folds * n_rounds / winner.n_rounds
-    most = min(_FINAL_SHARE * work_budget(problem) / max(work, 1.0), MOST_ROUNDS / n_rounds)
-    return max(int(min(most, _MOST_SLOWING)), 1)
+def _affordable_slowing(problem: Problem, trial: Trial, share: float) -> float:
+    """Smaller steps over the same distance average out more of the random cuts."""
+    best = trial.best
+    by_work = share * _FINAL_SHARE * work_budget(problem) / max(best.work, 1.0)
+    by_size = share * _MOST_NODES / max(best.n_nodes, 1.0)
+    return max(min(by_work, by_size, MOST_ROUNDS / best.n_rounds, _MOST_SLOWING), 1)
