@@ -16,6 +16,7 @@ MOST_ROUNDS = 2000
 _CLOSE = 1.05
 # Two steps that gain less than this share of the loss are not worth a third.
 _LEAST_GAIN = 0.002
+_STEPS_AHEAD = 3
 _OTHER_PACES = ((1 / 3, 1 / 10), (3, 10))
 
 
@@ -66,8 +67,8 @@ def _shows_promise(trial: Trial, work_left: float, to_beat: float) -> bool:
     if room < 1.2 or len(losses) < 3:
         return room >= 1.2
     gain = min(losses[:-2]) - min(losses[-2:])
-    # Hope that every step it can still afford gains as much as its last two did, on average.
-    hoped = min(losses) - gain / 2 * log(room, _GROWTH)
+    # Hope that its next steps gain as much as its last two did, on average.
+    hoped = min(losses) - gain / 2 * min(log(room, _GROWTH), _STEPS_AHEAD)
     return gain > _LEAST_GAIN * min(losses) and hoped < _CLOSE * to_beat
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from certboost._base.arrays import Floats
 from certboost._base.threads import Threads
 from certboost._model import History
 from certboost._model.ensemble import Ensemble
@@ -20,6 +21,8 @@ from certboost._tuning.trial import Judge, Trial
 # of the budget and this many nodes.
 _MOST_SLOWING, _FINAL_SHARE, _MOST_NODES = 3, 1 / 2, 40_000
 _UNTUNED_ROUNDS = 50
+# Stumps alone can be read as a table, which is worth this factor in the loss.
+_WORTH_A_SCORECARD = 1.005
 # A blend's seeds lie this far apart, which leaves room for one for each fold.
 _SEED_GAP = 2**32
 
@@ -64,14 +67,10 @@ def tune(
 
 
 def _choose(problem: Problem, choices: Choices, judge: Judge, trials: list[Trial]) -> list[Member]:
-    """A named setting describes one run, so only a free choice is a blend."""
-    if not choices.are_free:
-        trials = [leader(trials)]
-    shares = choose_shares([trial.best.scores for trial in trials], judge.loss)
-    kept = [(trials[at], shares[at]) for at in np.argsort(-shares, kind="stable") if shares[at]]
+    # A named setting describes one run, so only a free choice is a blend.
+    kept = _blend(judge, trials) if choices.are_free else [(leader(trials), 1.0)]
     has_bias = [not trial.settings.rule.votes for trial, _ in kept]
-    mean = np.sum([share * trial.best.scores for trial, share in kept], axis=0)
-    overall = judge.calibrate(mean, votes=not any(has_bias))
+    overall = judge.calibrate(_mean_scores(kept), votes=not any(has_bias))
     members = []
     for at, (trial, share) in enumerate(kept):
         settings, own = (
@@ -82,8 +81,21 @@ def _choose(problem: Problem, choices: Choices, judge: Judge, trials: list[Trial
             settings = _slowed(settings, _affordable_slowing(problem, trial, share))
         weight = overall.scale * share
         bias = weight * own.bias + overall.bias * (at == np.argmax(has_bias))
-        members.append(Member(settings, float(share), Calibration(weight * own.scale, bias)))
+        members.append(Member(settings, share, Calibration(weight * own.scale, bias)))
     return members
+
+
+def _blend(judge: Judge, trials: list[Trial]) -> list[tuple[Trial, float]]:
+    shares = choose_shares([trial.best.scores for trial in trials], judge.loss)
+    order = np.argsort(-shares, kind="stable")
+    blend = [(trials[at], float(shares[at])) for at in order if shares[at]]
+    alone = leader(trials)
+    is_as_good = alone.best.loss < _WORTH_A_SCORECARD * judge.loss(_mean_scores(blend))
+    return [(alone, 1.0)] if is_as_good and alone.settings.max_depth == 1 else blend
+
+
+def _mean_scores(blend: list[tuple[Trial, float]]) -> Floats:
+    return np.asarray(sum(share * trial.best.scores for trial, share in blend))
 
 
 def _slowed(settings: Settings, times: float) -> Settings:
