@@ -10,13 +10,13 @@ from certboost._tuning.candidates import Choices, round_rate
 from certboost._tuning.trial import Judge, Trial
 
 # A trial is judged after this many rounds, and then whenever they have grown by this factor.
-_FIRST_ROUNDS, _GROWTH = 8, 1.5
+_FIRST_ROUNDS, _GROWTH, _LEAST_GROWTH = 8, 1.5, 1.2
 MOST_ROUNDS = 2000
 # Within this factor of the best loss, a trial may yet add to a blend.
 _CLOSE = 1.05
 # Two steps that gain less than this share of the loss are not worth a third.
 _LEAST_GAIN = 0.002
-_STEPS_AHEAD = 3
+_LOOK_AHEAD = 2
 _OTHER_PACES = ((1 / 3, 1 / 10), (3, 10))
 
 
@@ -45,15 +45,20 @@ def leader(trials: list[Trial]) -> Trial:
 
 
 def _race(trials: list[Trial], budget: float, least_loss: float) -> None:
-    """Of those that show promise, the trial that has had the least work goes next."""
+    """The trials that show promise share the work, and the better ones get more of it."""
     while (left := budget - sum(trial.work for trial in trials)) > 0:
         report_progress("Tuning", int(100 * (1 - left / budget)), 100)
-        to_beat = leader(trials).best.loss
-        hopeful = [trial for trial in trials if _shows_promise(trial, left, to_beat)]
-        if not hopeful or to_beat < least_loss:
+        first = leader(trials)
+        hopeful = [trial for trial in trials if _shows_promise(trial, first, left)]
+        if not hopeful or first.best.loss < least_loss:
             break
-        trial = min(hopeful, key=lambda trial: trial.work)
+        trial = min(hopeful, key=lambda trial: trial.work * _handicap(trial, first))
         trial.advance_to(int(trial.n_rounds * min(_GROWTH, _room(trial, left))))
+
+
+def _handicap(trial: Trial, first: Trial) -> float:
+    """A loss that is 15% higher halves a trial's work. The limit lets a slow starter catch up."""
+    return min((trial.best.loss / first.best.loss) ** 5, 3)
 
 
 def _room(trial: Trial, work_left: float) -> float:
@@ -61,15 +66,16 @@ def _room(trial: Trial, work_left: float) -> float:
     return min(1 + work_left / trial.work, MOST_ROUNDS / trial.n_rounds) if trial.work else 1
 
 
-def _shows_promise(trial: Trial, work_left: float, to_beat: float) -> bool:
+def _shows_promise(trial: Trial, first: Trial, work_left: float) -> bool:
     room = _room(trial, work_left)
     losses = [checkpoint.loss for checkpoint in trial.checkpoints]
-    if room < 1.2 or len(losses) < 3:
-        return room >= 1.2
+    if room < _LEAST_GROWTH or len(losses) < 3:
+        return room >= _LEAST_GROWTH
     gain = min(losses[:-2]) - min(losses[-2:])
-    # Hope that its next steps gain as much as its last two did, on average.
-    hoped = min(losses) - gain / 2 * min(log(room, _GROWTH), _STEPS_AHEAD)
-    return gain > _LEAST_GAIN * min(losses) and hoped < _CLOSE * to_beat
+    # Hope that it gains as in its last two steps, until it has had some more work than the first.
+    n_steps = log(min(room, _LOOK_AHEAD * max(first.work / trial.work, 1)), _GROWTH)
+    hoped = min(losses) - gain / 2 * n_steps
+    return gain > _LEAST_GAIN * min(losses) and hoped < _CLOSE * first.best.loss
 
 
 def _at_best_rate(judge: Judge, start: Trial) -> Trial:

@@ -22,7 +22,7 @@ from certboost._tuning.trial import Judge, Trial
 _MOST_SLOWING, _FINAL_SHARE, _MOST_NODES = 3, 1 / 2, 40_000
 _UNTUNED_ROUNDS = 50
 # Stumps alone can be read as a table, which is worth this factor in the loss.
-_WORTH_A_SCORECARD = 1.005
+_WORTH_A_SCORECARD = 1.01
 # A blend's seeds lie this far apart, which leaves room for one for each fold.
 _SEED_GAP = 2**32
 
