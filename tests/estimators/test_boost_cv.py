@@ -41,6 +41,9 @@ def test_every_face_of_the_model_agrees(n_classes, tmp_path):
     assert model.predict(X).tolist() == model.classes_[chances.argmax(axis=1)].tolist()
     assert len(model.history_) == model.n_estimators_ == model.best_params_["n_estimators"]
     assert model.best_params_.items() <= model.best_estimator_.get_params().items()
+    assert len(model.blend_) > 1
+    assert sum(run["share"] for run in model.blend_) == 1
+    np.testing.assert_allclose(model.contributions(X).sum(axis=1), scores, atol=1e-9)
     model.save(tmp_path / "model.json")
     for same in model.best_estimator_, certboost.load(tmp_path / "model.json"):
         assert type(same) is BoostClassifier
@@ -71,6 +74,17 @@ def test_a_named_setting_is_kept(given, chosen, allowed):
     model = tuned(**given).fit(*table())
     assert model.best_params_[chosen] in allowed
     assert model.n_estimators_ == model.best_params_["n_estimators"]
+    (run,) = model.blend_
+    assert run.items() >= model.best_params_.items()
+
+
+def test_the_seed_alone_decides_the_blend():
+    X, y = table()
+    one, same, other = (
+        tuned(n_jobs=n_jobs, random_state=seed).fit(X, y).model_.digest
+        for n_jobs, seed in [(1, 0), (2, 0), (1, 1)]
+    )
+    assert one == same != other
 
 
 def test_votes_stay_votes():

@@ -40,6 +40,14 @@ def test_an_interaction_gets_trees():
     assert tuned().fit(X[:500], y[:500]).score(X[500:], y[500:]) > 0.93
 
 
+def test_a_slanted_boundary_gains_from_the_blend():
+    X = np.random.default_rng(0).normal(size=(5400, 4))
+    y = (X[:, 0] + X[:, 1]) * (X[:, 2] + X[:, 3] + 1) > 0
+    models = tuned(), LGBMClassifier(n_jobs=1, verbose=-1)
+    ours, peer = (1 - m.fit(X[:400], y[:400]).score(X[400:], y[400:]) for m in models)
+    assert ours < 0.9 * peer
+
+
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_it_keeps_up_with_lightgbm(n_classes):
     X, y = make_classification(5000, 8, n_informative=5, n_classes=n_classes, random_state=0)
