@@ -30,10 +30,12 @@ void for_each_distinct(const Entries& sorted, size_t n_rows, Visit visit) {
 std::vector<double> cut_by_size(const Entries& sorted, size_t n_rows, Fineness fineness) {
     std::vector<double> cuts;
     size_t filled = 0, bins_left = fineness.max_bins - 2;
+    const size_t bin_size =
+        std::max(fineness.bin_size, divide_up(sorted.values.size(), bins_left - 1));
     double previous = NAN;
     for_each_distinct(sorted, n_rows, [&](double value, size_t count, bool is_usual) {
         const bool apart = is_usual || previous == sorted.usual;
-        if (filled && (apart || (bins_left > 1 && std::max(filled, count) >= fineness.bin_size))) {
+        if (filled && (apart || (bins_left > 1 && std::max(filled, count) >= bin_size))) {
             cuts.push_back(midpoint(previous, value));
             bins_left -= !apart;
             filled = 0;

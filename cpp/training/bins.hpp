@@ -21,8 +21,9 @@ struct Bins {
 
 void check_bins(std::span<const Bins> bins);
 
-// With a `bin_size`, bins hold about that many rows, and the usual value is alone in its bin.
-// Without, each value has its own bin if `max_bins` allows, or else bins are about equally full.
+// With a `bin_size`, bins hold about that many rows or as few more as `max_bins` allows, and the
+// usual value is alone in its bin. Without, each value has its own bin if `max_bins` allows, or
+// else bins are about equally full.
 struct Fineness {
     size_t max_bins = 0, bin_size = 0;
 };

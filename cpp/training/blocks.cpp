@@ -81,6 +81,8 @@ private:
         };
         size_t at = 0;
         if (codes_.size() * sizeof(Cell) > kCachedBytes) {
+            for (const size_t row : rows.first(std::min(kAhead, rows.size())))
+                __builtin_prefetch(codes + row * width);
             for (; at + kAhead < rows.size(); ++at) {
                 __builtin_prefetch(codes + size_t{rows[at + kAhead]} * width);
                 add_row(at);

@@ -19,8 +19,9 @@ constexpr size_t kRowsInAPart = 8192, kRowsAtOnce = 128, kColumnsInAPart = 32;
 Fineness exact_fineness(size_t n_rows, size_t n_columns) {
     const double columns = std::min<size_t>(n_columns, 5000);
     const double wanted = std::min(6 * std::sqrt(n_rows / std::sqrt(columns)), 8000.0);
-    if (wanted < 320)
-        return {255, static_cast<size_t>(n_rows / std::clamp(wanted, 16.0, 240.0)) + 1};
+    // Bins that one byte can number are cheap, unless there are very many columns.
+    const double boost = std::clamp(2000 / columns, 1.0, 4.0);
+    if (wanted < 320) return {255, static_cast<size_t>(n_rows / (boost * wanted)) + 1};
     return {10'000, static_cast<size_t>(n_rows / wanted) + 1};
 }
 
@@ -97,7 +98,8 @@ template <class Visit>
 void Columns::read_columns(const Matrix& matrix, Pool& pool, Visit visit) {
     const size_t affordable =
         std::max(size() / (7 * pool.size()), kFewCells / (matrix.n_rows() + 1) / 4);
-    const size_t width = std::clamp<size_t>(std::min(affordable, size() / pool.size()), 1, kLanes);
+    const size_t width =
+        std::clamp<size_t>(std::min(affordable, size() / pool.size()), 1, kColumnsInAPart);
     const size_t n_parts = divide_up(size(), width);
     std::vector<Scratch> scratches(pool.size());
     pool.run(n_parts, 10.0 * matrix.n_stored(), [&](size_t part, size_t thread) {

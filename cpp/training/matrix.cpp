@@ -119,6 +119,7 @@ void Matrix::prefetch(Range rows, size_t first_column, size_t n_columns) const {
         for (size_t at = 0; at < n_columns; at += kValuesInALine) __builtin_prefetch(cells + at);
         __builtin_prefetch(cells + n_columns - 1);
     }
+    asm volatile("");  // Or GCC finds that this function has no effect, and drops its calls.
 }
 
 // The value worth skipping, or NaN. It is found by Boyer and Moore's vote on a sample, and a poor

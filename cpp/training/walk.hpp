@@ -73,8 +73,10 @@ private:
         const Range inner = course_.column ? course_.column->inner[code] : Range{};
         if (inner.size() > 0) before_ = left;
         scorer_.add_slot(left, course_.place[code]);
-        if (inner.size() > 0 && bound(before_, left) >= floor_ * (1 - kRounding))
+        if (inner.size() > 0) {
+            if (bound(before_, left) < floor_ * (1 - kRounding)) return;
             cut_inside(code, inner, before_);
+        }
         consider_both({code, false, {}}, left);
     }
 
