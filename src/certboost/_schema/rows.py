@@ -152,8 +152,10 @@ def positions(width: int) -> tuple[str, ...]:
 
 
 def _pandas_source(frame: Any) -> Source:
-    labels = tuple(map(str, frame.columns))
-    numbered = not any(isinstance(name, str) for name in frame.columns)
+    given = frame.columns.tolist()
+    labels = tuple(map(str, given))
+    numbered = not any(isinstance(name, str) for name in given)
+    are_text = frame.columns.nlevels == 1 and all(type(name) is str for name in given)
     repeats = len(set(labels)) < len(labels)
     names = None if numbered and (repeats or labels == positions(len(labels))) else labels
     if names and repeats:
@@ -161,7 +163,9 @@ def _pandas_source(frame: Any) -> Source:
         raise InputError(f"More than one column is named {listing(twice)}. Rename them.")
 
     def column(j: int) -> Column:
-        series, name = frame.iloc[:, j], names[j] if names else f"x{j}"
+        # By name takes half the time.
+        series = frame[labels[j]] if are_text else frame.iloc[:, j]
+        name = names[j] if names else f"x{j}"
         return Column(name, cells.from_pandas(series, name), series.dtype.name == "category")
 
     plain = all(isinstance(d, np.dtype) and d.kind in "iuf" for d in set(frame.dtypes))
