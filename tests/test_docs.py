@@ -35,6 +35,20 @@ def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
     assert set(PAGES[1:]) <= links[PAGES[0]]
 
 
+def test_every_link_to_a_section_finds_its_heading():
+    def sections(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = [
+        f"{page.name}: {to}#{section}"
+        for page in PAGES
+        for to, section in re.findall(r"\]\(([\w./-]*)#([^)]+)\)", page.read_text("utf-8"))
+        if section not in sections(page.parent / to if to else page)
+    ]
+    assert broken == []
+
+
 @pytest.mark.parametrize("name", PUBLIC)
 def test_docstring_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
