@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_wine
 
-from certboost import BoostClassifier, CertifiedClassifier
+from certboost import BoostClassifier, BoostClassifierCV, CertifiedClassifier
 from certboost._schema import Feature
 from tests.export.models import (
     KINDS,
@@ -54,6 +54,19 @@ def check(request, tmp_path):
         return found
 
     return assert_same
+
+
+def test_a_blend_on_every_kind_of_column(check):
+    model = BoostClassifierCV(random_state=0, n_jobs=1).fit(*mixed_table(150, 2, seed=0))
+    assert len(model.blend_) > 1
+    check(model, hard_rows(model))
+
+
+def test_a_blend_of_votes_and_a_tree_for_each_class(check):
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    model = BoostClassifierCV(random_state=1, n_jobs=1).fit(X, y)
+    assert {"discrete", "gentle"} <= {run["algorithm"] for run in model.blend_}
+    check(model, X)
 
 
 @pytest.mark.parametrize("kind", KINDS)

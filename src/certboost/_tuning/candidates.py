@@ -1,11 +1,13 @@
 """The settings that are tried: a few unlike kinds of booster, within what the user allows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 from certboost._training.problem import Problem
 from certboost._training.rules import RULES
 from certboost._training.settings import Settings
+from certboost._tuning.ranking import rankable_columns
 
 # Most columns of a table this wide are words, too rare to learn from.
 _WIDE = 1000
@@ -31,29 +33,43 @@ class Choices:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """If it `ranks`, each category's levels keep one order throughout; see `ranking.py`."""
+
+    settings: Settings
+    ranks: bool
+
+    def changed(self, **settings: Any) -> "Candidate":
+        return replace(self, settings=replace(self.settings, **settings))
+
+
+@dataclass(frozen=True)
 class _Kind:
     algorithm: str
     depth: int
     splitter: str
     max_features: float = 1.0
+    ranks: bool = False
 
 
 _KINDS = (
-    _Kind("gentle", 4, "best", 0.6),  # Finds sharp thresholds.
+    _Kind("gentle", 4, "best", 0.6, ranks=True),  # Finds sharp thresholds.
     _Kind("gentle", 1, "random"),
     _Kind("gentle", 3, "random"),
-    _Kind("logit", 6, "random", 0.5),  # The logistic loss is the more forgiving of wrong labels.
-    _Kind("gentle", 9, "random"),
+    # The logistic loss is the more forgiving of wrong labels.
+    _Kind("logit", 6, "random", 0.5),
+    _Kind("gentle", 9, "random", ranks=True),
 )
 # One deep tree serves all classes at once, where the other rules grow one for each.
 _FOR_MANY_CLASSES = _Kind("discrete", 14, "random")
 
 
-def candidates(problem: Problem, choices: Choices) -> list[Settings]:
+def candidates(problem: Problem, choices: Choices) -> list[Candidate]:
     """Each kind, with every combination of named values in place of its own."""
     kinds = [*_KINDS, _FOR_MANY_CLASSES] if problem.n_classes > 2 else _KINDS
+    may_rank = choices.are_free and len(rankable_columns(problem)) > 0
     found = (
-        _settings(problem, choices, kind, *values)
+        Candidate(_settings(problem, choices, kind, *values), kind.ranks and may_rank)
         for kind in kinds
         for values in product(
             choices.algorithms or (kind.algorithm,),

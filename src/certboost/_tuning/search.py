@@ -1,12 +1,10 @@
 """Race the candidates on the folds, within a budget of counted work and never of time."""
 
-from dataclasses import replace
 from math import log
 
 from certboost._base.progress import report_progress
 from certboost._training.problem import Problem
-from certboost._training.settings import Settings
-from certboost._tuning.candidates import Choices, round_rate
+from certboost._tuning.candidates import Candidate, Choices, round_rate
 from certboost._tuning.trial import Judge, Trial
 
 # A trial is judged after this many rounds, and then whenever they have grown by this factor.
@@ -27,8 +25,8 @@ def work_budget(problem: Problem) -> float:
     return 1500 * for_classes * min(n_rows / 300, 1.0)
 
 
-def search(judge: Judge, tried: list[Settings], choices: Choices, budget: float) -> list[Trial]:
-    trials = [Trial(judge, settings) for settings in tried]
+def search(judge: Judge, tried: list[Candidate], choices: Choices, budget: float) -> list[Trial]:
+    trials = [Trial(judge, candidate) for candidate in tried]
     for done, trial in enumerate(trials):
         report_progress("Tuning", 100 * done // len(trials) if choices.n_rounds else 0, 100)
         trial.advance_to(choices.n_rounds or _FIRST_ROUNDS)
@@ -86,7 +84,7 @@ def _at_best_rate(judge: Judge, start: Trial) -> Trial:
             rate = round_rate(settings.learning_rate * factor)
             if rate == best.settings.learning_rate:
                 break
-            trial = Trial(judge, replace(settings, learning_rate=rate))
+            trial = Trial(judge, start.candidate.changed(learning_rate=rate))
             trial.advance_to(settings.n_rounds)
             if trial.best.loss >= best.best.loss:
                 break

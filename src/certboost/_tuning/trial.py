@@ -10,9 +10,10 @@ from certboost._base.threads import Threads
 from certboost._model.ensemble import Ensemble
 from certboost._model.margins import probabilities
 from certboost._training.problem import Problem
-from certboost._training.settings import Settings
 from certboost._tuning.calibration import Calibration, calibrate
+from certboost._tuning.candidates import Candidate
 from certboost._tuning.folds import Fold
+from certboost._tuning.ranking import bin_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +32,13 @@ class Judge:
     """The folds, binned once for all trials."""
 
     def __init__(
-        self, problem: Problem, folds: list[Fold], max_bins: int | None, threads: Threads
+        self, problem: Problem, folds: list[Fold], tried: list[Candidate], threads: Threads
     ) -> None:
-        self.training = [problem.binned(max_bins, threads, rows) for rows, _ in folds]
+        max_bins = tried[0].settings.max_bins
+        self.training = {
+            ranks: [bin_rows(problem, ranks, max_bins, threads, rows) for rows, _ in folds]
+            for ranks in {candidate.ranks for candidate in tried}
+        }
         self.held = [problem.X[rows] for _, rows in folds]
         self.n_jobs = threads.count
         held = np.concatenate([rows for _, rows in folds])
@@ -59,11 +64,11 @@ class Judge:
 class Trial:
     """`work` counts all that its runs have done; see `count_work`."""
 
-    def __init__(self, judge: Judge, settings: Settings) -> None:
-        self.settings, self._judge = settings, judge
+    def __init__(self, judge: Judge, candidate: Candidate) -> None:
+        self.candidate, self.settings, self._judge = candidate, candidate.settings, judge
         self._runs = [
-            rows.start(replace(settings, seed=settings.seed + fold))
-            for fold, rows in enumerate(judge.training)
+            (binned, binned.rows.start(replace(self.settings, seed=self.settings.seed + fold)))
+            for fold, binned in enumerate(judge.training[candidate.ranks])
         ]
         self._scores: Floats = np.zeros(1)
         self.checkpoints: list[Checkpoint] = []
@@ -78,9 +83,9 @@ class Trial:
         return min(self.checkpoints, key=lambda checkpoint: checkpoint.loss)
 
     def advance_to(self, n_rounds: int) -> None:
-        judge = self._judge
+        judge, n_more = self._judge, n_rounds - self.n_rounds
         with listening(None):
-            parts = [run.advance(n_rounds - self.n_rounds) for run in self._runs]
+            parts = [binned.on_levels(run.advance(n_more)) for binned, run in self._runs]
         added = [part.scores(X, judge.n_jobs) for part, X in zip(parts, judge.held, strict=True)]
         self._scores = self._scores + np.vstack(added)
         self.work += sum(map(count_work, parts))

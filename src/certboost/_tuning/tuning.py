@@ -14,6 +14,7 @@ from certboost._tuning.blending import add_up, choose_shares
 from certboost._tuning.calibration import Calibration
 from certboost._tuning.candidates import Choices, candidates
 from certboost._tuning.folds import Fold, folds_needed
+from certboost._tuning.ranking import bin_rows
 from certboost._tuning.search import MOST_ROUNDS, leader, search, work_budget
 from certboost._tuning.trial import Judge, Trial
 
@@ -32,6 +33,7 @@ class Member:
     """One run of the final model, and its share of the say."""
 
     settings: Settings
+    ranks: bool
     share: float
     calibration: Calibration
 
@@ -43,27 +45,35 @@ def tune(
     if not folds:
         choices = replace(choices, n_rounds=choices.n_rounds or _UNTUNED_ROUNDS)
     gap = _SEED_GAP if choices.are_free else 0  # A single run draws as `BoostClassifier` would.
-    tried = candidates(problem, choices)
-    tried = [replace(settings, seed=seed + gap * at) for at, settings in enumerate(tried)]
-    problem = problem.without_rare_columns(min(settings.min_rows for settings in tried))
-    max_bins = tried[0].max_bins
+    tried = [
+        candidate.changed(seed=seed + gap * at)
+        for at, candidate in enumerate(candidates(problem, choices))
+    ]
+    problem = problem.without_rare_columns(min(each.settings.min_rows for each in tried))
     if folds:
         # Asking for more folds must not leave each with fewer rounds.
         budget = work_budget(problem) * max(len(folds) / folds_needed(problem), 1)
-        judge = Judge(problem, folds, max_bins, threads)
+        judge = Judge(problem, folds, tried, threads)
         members = _choose(problem, choices, judge, search(judge, tried, choices, budget))
         del judge  # Its folds are as large as the table.
     else:  # There is nothing to choose or calibrate by.
-        members = [Member(tried[0], 1.0, Calibration(1.0, np.zeros(problem.n_classes)))]
-    rows, models = problem.binned(max_bins, threads, None), []
-    for at, member in enumerate(members):
-        run = rows.start(member.settings)
-        ensemble = run.advance(member.settings.n_rounds)
-        models.append((member.calibration.folded_into(ensemble), run.history))
-        if not choices.n_rounds:  # A run may have stopped by itself.
-            settings = replace(member.settings, n_rounds=max(ensemble.n_rounds, 1))
-            members[at] = replace(member, settings=settings)
+        unchanged = Calibration(1.0, np.zeros(problem.n_classes))
+        members = [Member(tried[0].settings, tried[0].ranks, 1.0, unchanged)]
+    models = [_train(problem, member, threads) for member in members]
+    if not choices.n_rounds:  # A run may have stopped by itself.
+        members = [
+            replace(member, settings=replace(member.settings, n_rounds=max(ensemble.n_rounds, 1)))
+            for member, (ensemble, _) in zip(members, models, strict=True)
+        ]
     return members, *add_up(models)
+
+
+def _train(problem: Problem, member: Member, threads: Threads) -> tuple[Ensemble, History]:
+    settings = member.settings
+    binned = bin_rows(problem, member.ranks, settings.max_bins, threads, None)
+    run = binned.rows.start(settings)
+    ensemble = binned.on_levels(run.advance(settings.n_rounds))
+    return member.calibration.folded_into(ensemble), run.history
 
 
 def _choose(problem: Problem, choices: Choices, judge: Judge, trials: list[Trial]) -> list[Member]:
@@ -81,7 +91,8 @@ def _choose(problem: Problem, choices: Choices, judge: Judge, trials: list[Trial
             settings = _slowed(settings, _affordable_slowing(problem, trial, share))
         weight = overall.scale * share
         bias = weight * own.bias + overall.bias * (at == np.argmax(has_bias))
-        members.append(Member(settings, share, Calibration(weight * own.scale, bias)))
+        calibration = Calibration(weight * own.scale, bias)
+        members.append(Member(settings, trial.candidate.ranks, share, calibration))
     return members
 
 
