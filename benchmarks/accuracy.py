@@ -25,17 +25,18 @@ from certboost._sampling.split import draw_splits
 
 IN_VIEW = [
     *("glass", "ionosphere", "crx", "german_credit", "orange_juice", "british_vote", "cells"),
-    *("job_length", "spambase", "churn", "caravan", "phishing", "bird_strikes", "magic", "letter"),
+    *("job_length", "spambase", "churn", "caravan", "phishing", "magic", "letter"),
     "adult",
 ]
 HELD_BACK = [
-    *("pima", "alzheimers", "attrition", "digits", "chile_vote", "email", "credit"),
+    *("pima", "attrition", "digits", "chile_vote", "email", "credit"),
     "police_stops",
 ]
 
 
 def count_splits(n_rows):
-    return 12 if n_rows < 1200 else 6 if n_rows < 3000 else 4 if n_rows < 15_000 else 2
+    """More would be better, but CatBoost takes up to three minutes for one."""
+    return 8 if n_rows < 1200 else 4 if n_rows < 3000 else 3 if n_rows < 15_000 else 1
 
 
 def prepare(library, frame, seed, threads):

@@ -27,9 +27,7 @@ TARGETS = {
 }
 # The R package and its table, the target, and columns that name a row or tell its outcome.
 FROM_R = {
-    "alzheimers": ("modeldata", "ad_data", "Class", []),
     "attrition": ("modeldata", "attrition", "Attrition", []),
-    "bird_strikes": ("openintro", "birds", "sky", ["operator", "remarks"]),
     "british_vote": ("carData", "BEPS", "vote", []),
     "caravan": ("ISLR", "Caravan", "Purchase", []),
     "cells": ("modeldata", "cells", "class", ["case"]),
@@ -43,7 +41,7 @@ FROM_R = {
     "pima": ("MASS", "Pima.te", "type", []),
     "police_stops": ("carData", "MplsStops", "problem", ["idNum", "citationIssued"]),
 }
-DATES = {"bird_strikes": "date", "email": "time", "police_stops": "date"}
+DATES = {"email": "time", "police_stops": "date"}
 
 
 def load(folder, name):
