@@ -86,5 +86,5 @@ def _rates(problem: Problem, codes: Ints, n_levels: int, rows: Ints | None) -> F
     weights = weights / weights.mean()
     sizes = np.bincount(codes[rows], weights, n_levels + 1)
     hits = np.bincount(codes[rows], weights * problem.y[rows], n_levels + 1)
-    rates = (hits + _PRIOR_ROWS * hits.sum() / sizes.sum()) / (sizes + _PRIOR_ROWS)
+    rates: Floats = (hits + _PRIOR_ROWS * hits.sum() / sizes.sum()) / (sizes + _PRIOR_ROWS)
     return np.where(sizes > 0, rates, rates[-1])
