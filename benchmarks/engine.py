@@ -91,7 +91,7 @@ def growth(sizes):
         X, y = noisy_rows(n)
         for name, options in WORKS.items():
             # One and two threads take turns, so that a slow spell falls on both.
-            turns = range(1 if n > 10**6 else 3)
+            turns = range(1 if n > 10**5 else 3)
             runs = np.array([[fit_once(X, y, options, t) for t in (1, 2)] for _ in turns])
             one, two = np.median(runs[..., 0], axis=0)
             figures = f"{one:.2f} | {two:.2f} | {one / two:.2f}× | {runs[..., 1].max():.2f}"

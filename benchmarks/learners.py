@@ -1,13 +1,20 @@
-"""certboost and its peers behind one call, at their defaults but for depth, rounds and threads."""
+"""certboost and its peers behind one call, at their defaults but for depth, rounds and threads.
+
+`watch` is told now and then how many rounds are done, and may raise to end the fit.
+"""
+
+from types import SimpleNamespace
 
 import numpy as np
 
 
-def certboost(X, y, depth, rounds, threads, **options):
+def certboost(X, y, depth, rounds, threads, watch=None, **options):
     from certboost import BoostClassifier
+    from certboost._base.progress import listening
 
     model = BoostClassifier(max_depth=depth, n_estimators=rounds, n_jobs=threads, **options)
-    return model.fit(X, y).predict, model.n_estimators_
+    with listening(watch and (lambda task, done, total: watch(done))):
+        return model.fit(X, y).predict, model.n_estimators_
 
 
 def scikit_learn(X, y, depth, rounds, threads):
@@ -25,28 +32,35 @@ def mlpack(X, y, depth, rounds, threads):
     return lambda rows: np.ravel(model.predict(test=rows)), rounds
 
 
-def lightgbm(X, y, depth, rounds, threads):
+def lightgbm(X, y, depth, rounds, threads, watch=None):
     from lightgbm import LGBMClassifier
 
     size = {"max_depth": depth, "num_leaves": 2**depth, "n_estimators": rounds}
-    model = LGBMClassifier(**size, n_jobs=threads, verbose=-1).fit(X, y)
+    callbacks = watch and [lambda state: watch(state.iteration + 1)]
+    model = LGBMClassifier(**size, n_jobs=threads, verbose=-1).fit(X, y, callbacks=callbacks)
     return model.predict, model.booster_.num_trees()
 
 
-def xgboost(X, y, depth, rounds, threads):
+def xgboost(X, y, depth, rounds, threads, watch=None):
     from xgboost import XGBClassifier
+    from xgboost.callback import TrainingCallback
 
-    size = {"max_depth": depth, "n_estimators": rounds}
+    class Watcher(TrainingCallback):
+        def after_iteration(self, model, epoch, evals_log):
+            watch(epoch + 1)
+
+    size = {"max_depth": depth, "n_estimators": rounds, "callbacks": watch and [Watcher()]}
     return XGBClassifier(**size, n_jobs=threads, enable_categorical=True).fit(X, y).predict, rounds
 
 
-def catboost(X, y, depth, rounds, threads):
+def catboost(X, y, depth, rounds, threads, watch=None):
     from catboost import CatBoostClassifier
 
     text = list(X.select_dtypes("category")) if hasattr(X, "columns") else None
+    watcher = SimpleNamespace(after_iteration=lambda state: watch(state.iteration) or True)
     model = CatBoostClassifier(
         depth=depth, iterations=rounds, thread_count=threads, verbose=0, allow_writing_files=False
-    ).fit(X, y, cat_features=text)
+    ).fit(X, y, cat_features=text, callbacks=watch and [watcher])
     return lambda rows: model.predict(rows, thread_count=threads), rounds
 
 

@@ -27,6 +27,7 @@ SYNTHETIC = {
 }
 REAL = ["german_credit, categories", "splice, one-hot", "spambase", "magic"]
 DATA_SETS = [*REAL, "adult, one-hot", "adult, categories", *SYNTHETIC]
+PEERS = [*ADABOOSTS, *GRADIENT_BOOSTERS]
 MOST_PREDICTED = 50_000
 
 
@@ -73,100 +74,109 @@ def timed(function, *arguments, budget=0.6):
     return float(np.median(times)), result
 
 
+class Stopwatch:
+    """Ends a fit whose rounds have taken `patience` seconds, and extrapolates from their pace."""
+
+    def __init__(self, patience, rounds):
+        self.patience, self.rounds = patience, rounds
+        self.start, self.first, self.result = time.perf_counter(), None, None
+
+    def __call__(self, done):
+        now = time.perf_counter()
+        began, n_before = self.first = self.first or (now, done)
+        if now - began > self.patience and done > n_before:
+            to_come = (now - began) / (done - n_before) * (self.rounds - done)
+            self.result = Result(now - self.start + to_come, np.nan, np.nan, done, True)
+            raise TimeoutError
+
+
 class Race:
     """One data set, at one number of threads."""
 
-    def __init__(self, data, threads, patience):
-        self.X, self.X_test, self.y, self.y_test = data
-        self.threads, self.patience, self.first_rounds = threads, patience, {}
+    def __init__(self, data_set, options, threads):
+        self.X, self.X_test, self.y, self.y_test = make_data(data_set, options.data)
+        self.data_set, self.threads = data_set, threads
+        self.patience, self.peers = options.patience, options.peers
 
     def fit(self, learner, depth, rounds, **options):
-        return timed(learner, self.X, self.y, depth, rounds, self.threads, **options)
+        return timed(partial(learner, **options), self.X, self.y, depth, rounds, self.threads)
 
-    def judge(self, seconds, predict, rounds):
+    def in_full(self, learner, depth, **options):
+        seconds, (predict, rounds) = self.fit(learner, depth, rounds_of(depth), **options)
         predicting = timed(predict, self.X[:MOST_PREDICTED], budget=0.1)[0]
         wrong = predict(self.X_test[:MOST_PREDICTED]) != self.y_test[:MOST_PREDICTED]
         return Result(seconds, predicting, float(np.mean(wrong)), rounds)
 
-    def in_full(self, learner, depth):
-        seconds, (predict, rounds) = self.fit(learner, depth, rounds_of(depth))
-        return self.judge(seconds, predict, rounds)
-
-    def peer(self, learner, depth):
-        """On the synthetic tables, a peer may be timed on fewer rounds."""
-        if self.X.size < 5 * 10**6 and (learner not in ADABOOSTS.values() or len(self.y) < 20_000):
+    def watched(self, learner, depth, patience):
+        if self.data_set not in SYNTHETIC:
             return self.in_full(learner, depth)
-        if learner not in self.first_rounds:  # Mostly binning, which is the same at any depth.
-            self.first_rounds[learner] = self.fit(learner, 1, 1, budget=0)[0]
-        first, rounds = self.first_rounds[learner], rounds_of(depth)
-        if learner in ADABOOSTS.values():
-            n_run = int(np.clip(self.patience / first, 1, rounds))
-            seconds = first if n_run == 1 else self.fit(learner, 1, n_run, budget=0)[0]
-            return Result(seconds / n_run * rounds, np.nan, np.nan, n_run, n_run < rounds)
-        n_run = 1 + rounds // (8 * depth)
-        seconds = self.fit(learner, depth, n_run, budget=0)[0]
-        seconds = first + max(seconds - first, 0) / (n_run - 1) * (rounds - 1)
-        if seconds <= self.patience:
-            return self.in_full(learner, depth)
-        predicting = timed(self.small_model(learner, depth), self.X[:MOST_PREDICTED], budget=0.1)[0]
-        return Result(seconds, predicting, np.nan, n_run, True)
+        watch = Stopwatch(patience, rounds_of(depth))
+        try:
+            return self.in_full(learner, depth, watch=watch)
+        except Exception:  # CatBoost wraps the stopwatch's in one of its own.
+            if watch.result is None:
+                raise
+            return watch.result
 
-    def small_model(self, learner, depth):
-        """All the trees, from few rows and columns. They are no slower to predict with."""
-        X = self.X[: 500_000 // self.X.shape[1] + 200][:2000].copy()
-        X[:, 20:] = 0
-        return learner(X, self.y[: len(X)], depth, rounds_of(depth), self.threads)[0]
+    def adaboost(self, learner):
+        """These prepare nothing, so each round costs the same."""
+        if self.data_set in REAL:
+            return self.in_full(learner, 1)
+        seconds = self.fit(learner, 1, 1)[0]
+        if (n_run := max(int(self.patience / seconds), 1)) > 1:
+            seconds = self.fit(learner, 1, n_run)[0]
+        return Result(seconds / n_run * rounds_of(1), np.nan, np.nan, n_run, True)
+
+    def run(self, depth):
+        for name, options in OURS[depth].items():
+            yield name, self.watched(partial(certboost, **options), depth, 5 * self.patience)
+        for name in self.peers:
+            if name in GRADIENT_BOOSTERS:
+                yield name, self.watched(GRADIENT_BOOSTERS[name], depth, self.patience)
+            elif depth == self.threads == 1 and "categories" not in self.data_set:
+                yield name, self.adaboost(ADABOOSTS[name])
 
 
-def compare(data_set, data, depths, patience):
-    """Each library's result, by depth and number of threads."""
+def compare(race, depth):
     results = {}
-    for threads in 1, 2:
-        race = Race(data, threads, patience)
-        for depth in depths:
-            peers = GRADIENT_BOOSTERS
-            if depth == 1 and threads == 1 and "categories" not in data_set:
-                peers = ADABOOSTS | peers
-            runs = {
-                name: partial(race.in_full, partial(certboost, **options))
-                for name, options in OURS[depth].items()
-            } | {name: partial(race.peer, learner) for name, learner in peers.items()}
-            for name, run in runs.items():
-                result = results.setdefault((depth, threads), {})[name] = run(depth)
-                print(
-                    f"{data_set:26} {depth:5} {threads:7} {name:15} {result.fit:9.3f}"
-                    f"{'*' if result.extrapolated else ' '} {result.rounds:6} {result.error:7.2%} "
-                    f"{result.predict:11.5f}",
-                    flush=True,
-                )
+    for name, result in race.run(depth):
+        results[name] = result
+        print(
+            f"{race.data_set:26} {depth:5} {race.threads:7} {name:15} {result.fit:9.3f}"
+            f"{'*' if result.extrapolated else ' '} {result.rounds:6} {result.error:7.2%} "
+            f"{result.predict:11.5f}",
+            flush=True,
+        )
     return results
 
 
 def ratio(found, ours, rivals, field):
-    """How many times as fast as the fastest rival, and whether its time is extrapolated."""
+    """How many times as fast as the fastest rival, and whether either time is extrapolated."""
     rivals = [found[name] for name in rivals if name in found]
     rivals = [rival for rival in rivals if not np.isnan(getattr(rival, field))]
     if not rivals:
         return np.nan, False
     fastest = min(rivals, key=lambda rival: getattr(rival, field))
-    return getattr(fastest, field) / getattr(found[ours], field), fastest.extrapolated
+    own = found[ours]
+    return getattr(fastest, field) / getattr(own, field), fastest.extrapolated or own.extrapolated
 
 
-def summarise(results, depths):
-    peers = [*ADABOOSTS, *GRADIENT_BOOSTERS]
+def summarise(results, depths, threads):
     lines = [("500 exact stumps, against scikit-learn", 1, "exact stumps", ["scikit-learn"], "fit")]
     for prefix, field in ("", "fit"), ("Predicting with ", "predict"):
         for depth in depths:
             size = f" of depth {depth}" if depth > 1 else ""
             lines += [
-                (f"{prefix}{rounds_of(depth)} {ours}{size}", depth, ours, peers, field)
+                (f"{prefix}{rounds_of(depth)} {ours}{size}", depth, ours, PEERS, field)
                 for ours in OURS[depth]
             ]
-    print("\nHow many times as fast certboost is, at one thread / two threads\n")
+    print(
+        f"\nHow many times as fast certboost is, with threads = {' / '.join(map(str, threads))}\n"
+    )
     print(f"| Work | Geometric mean | {' | '.join(results)} |\n{'|---' * (len(results) + 2)}|")
     for work, depth, *sides in (line for line in lines if line[1] in depths):
         cells = np.array(
-            [[ratio(own[depth, t], *sides) for t in (1, 2)] for own in results.values()]
+            [[ratio(own[depth, t], *sides) for t in threads] for own in results.values()]
         )
         means = np.ma.masked_invalid(np.log(cells[..., 0])).mean(axis=0).filled(np.nan)
         cells = [[(np.exp(mean), False) for mean in means], *cells]
@@ -186,17 +196,20 @@ def main():
     parser.add_argument("--data", help="a folder with the CSV files of the real data sets")
     parser.add_argument("--only", nargs="+", choices=DATA_SETS, metavar="NAME")
     parser.add_argument("--depths", nargs="+", type=int, choices=OURS, default=list(OURS))
-    parser.add_argument("--patience", type=float, default=3, help="seconds for a peer's long fit")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--patience", type=float, default=2, help="seconds for a peer's long fit")
     options = parser.parse_args()
     for learner in certboost, *ADABOOSTS.values(), *GRADIENT_BOOSTERS.values():
         learner(np.arange(100.0).reshape(50, 2), np.arange(50) % 2, 1, 2, 2)
     print(f"{'data':26} depth threads {'library':15}   fit (s)  rounds   error predict (s)")
-    results = {
-        name: compare(name, make_data(name, options.data), options.depths, options.patience)
-        for name in options.only or (DATA_SETS if options.data else SYNTHETIC)
-    }
+    results = {name: {} for name in options.only or (DATA_SETS if options.data else SYNTHETIC)}
+    for threads in options.threads:
+        for name, found in results.items():
+            race = Race(name, options, threads)
+            found |= {(depth, threads): compare(race, depth) for depth in options.depths}
     print("\n* Extrapolated from the number of rounds shown.")
-    summarise(results, options.depths)
+    summarise(results, options.depths, options.threads)
 
 
 if __name__ == "__main__":
