@@ -119,6 +119,7 @@ def crowding():
 def interrupting(n):
     X, y = noisy_rows(n)
     waits = []
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     for options in WORKS.values():
         for delay in 0.05, 0.2, 0.5, 1.0, 1.5:
             due = time.perf_counter() + delay
