@@ -54,7 +54,9 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     public = getattr(certboost, name)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
-    for member in [getattr(public, n) for n in getattr(public, "__all__", [])] or [public]:
+    members = [getattr(public, n) for n in getattr(public, "__all__", [])] or [public]
+    # `compat` hands on scikit-learn's regressor, whose examples are not ours.
+    for member in (each for each in members if not each.__module__.startswith("sklearn")):
         for example in doctest.DocTestFinder().find(member, name):
             runner.run(example)
     assert runner.failures == 0
