@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
+from sklearn.ensemble import AdaBoostRegressor
+from threadpoolctl import threadpool_limits
 
 import certboost
 
@@ -20,8 +22,10 @@ PUBLIC = [*certboost.__all__, "bounds", "compat", "plots"]
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for block in PYTHON.findall(page.read_text("utf-8")):
-        exec(compile(block, page.name, "exec"), names)
+    # Other libraries' OpenMP threads crawl while tests run side by side.
+    with threadpool_limits(1, "openmp"):
+        for block in PYTHON.findall(page.read_text("utf-8")):
+            exec(compile(block, page.name, "exec"), names)
 
 
 def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
@@ -56,7 +60,7 @@ def test_docstring_examples(name, tmp_path, monkeypatch):
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     members = [getattr(public, n) for n in getattr(public, "__all__", [])] or [public]
     # `compat` hands on scikit-learn's regressor, whose examples are not ours.
-    for member in (each for each in members if not each.__module__.startswith("sklearn")):
+    for member in (each for each in members if each is not AdaBoostRegressor):
         for example in doctest.DocTestFinder().find(member, name):
             runner.run(example)
     assert runner.failures == 0

@@ -50,9 +50,16 @@ def test_folded_histograms_give_the_trees_of_full_ones(algorithm, n_classes, dep
         np.testing.assert_array_equal(getattr(folded, name), getattr(full, name))
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="no timer here")
+@pytest.fixture
+def ctrl_c():
+    """A process that was started in the background ignores the signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.parametrize("n_jobs", [1, 3])
-def test_ctrl_c_ends_a_fit_that_has_shown_progress(n_jobs, eager_threads):
+def test_ctrl_c_ends_a_fit_that_has_shown_progress(n_jobs, eager_threads, ctrl_c):
     shown = []
 
     def interrupt(task, done, total):

@@ -22,6 +22,9 @@ from certboost._certify.rules import admit
 from certboost._certify.signs import Signs
 from certboost._schema.spelling import listing
 
+# On fewer rows than this, an honest model may well make no error.
+_TOO_MANY_FOR_LUCK = 30
+
 
 @dataclass(frozen=True, eq=False)
 class Given:
@@ -121,7 +124,8 @@ class Given:
         candidates, against = read(given), self.options.get("against")
         reference = None if against is None else columns.only_reference(read(against))
         # In a file or a frame, a copy of the label is easily left among the columns.
-        is_table = rows.X is not None or len(candidates) > 1
+        is_frame = len(candidates) > 1 and len(rows.labels) >= _TOO_MANY_FOR_LUCK
+        is_table = rows.X is not None or is_frame
         if is_table and (copies := columns.copies_of(rows.labels, given)):
             warning = (
                 f"Column {listing(copies)} equals the label on every row. If it is a copy of the "

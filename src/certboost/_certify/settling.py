@@ -143,6 +143,7 @@ def _ignored_class(terms: Terms, tally: Tally) -> Iterator[str]:
     ]
     if ignored and not terms.targets:
         n, said, label = max(ignored, key=lambda found: found[0])
+        flagged = f"{said:,} row{'s' * (said != 1)}"
         remedy = (
             "fit with min_recall (--min-recall) or costs (--cost), and certify its recall with "
             "metrics (--metrics recall)"
@@ -150,8 +151,8 @@ def _ignored_class(terms: Terms, tally: Tally) -> Iterator[str]:
             else "certify each class with per_class (--per-class), and train with class weights"
         )
         yield (
-            f"The model almost never predicts {label!r}: it does for {said:,} rows, while {n:,} "
-            f"are of that class. A low error hides that. If the class matters, {remedy}. "
+            f"The model almost never predicts {label!r}: it does for {flagged}, while {n:,} are of "
+            f"that class. A low error hides that. If the class matters, {remedy}. "
             "A request that is changed after this answer needs new held-out rows."
         )
 
