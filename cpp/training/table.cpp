@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace certboost::training {
 namespace {
 
@@ -10,6 +14,14 @@ constexpr size_t kEntriesInABlock = size_t{1} << 31;
 
 // Visiting a row's list costs about as much as this many additions.
 constexpr double kCostOfAList = 10;
+
+// glibc keeps the memory that sorting has freed, where it would add to the peak of a large fit.
+void give_back_memory([[maybe_unused]] size_t n_rows) {
+#ifdef __GLIBC__
+    constexpr size_t kManyRows = 1 << 16;
+    if (n_rows >= kManyRows) malloc_trim(0);
+#endif
+}
 
 size_t count_entries(const Columns& columns, const Group& group) {
     size_t count = 0;
@@ -23,6 +35,7 @@ size_t count_entries(const Columns& columns, const Group& group) {
 
 Table::Table(Matrix matrix, Binning binning, Pool& pool)
     : columns_(std::move(matrix), std::move(binning), pool), slots_(columns_.size()) {
+    give_back_memory(n_rows());
     const size_t n_dense = arrange_slots(pool);
     const auto plans = plan_blocks(n_dense, pool);
     blocks_.resize(plans.size());
