@@ -137,7 +137,8 @@ def _strangers(tally: Tally) -> Iterator[str]:
 
 
 def _ignored_class(terms: Terms, tally: Tally) -> Iterator[str]:
-    counts = zip(tally.classes, tally.n_labelled[1:], tally.n_predicted, strict=True)
+    labelled, predicted = tally.n_labelled[1:].tolist(), tally.n_predicted.tolist()
+    counts = zip(tally.classes, labelled, predicted, strict=True)
     ignored = [
         (n, said, c) for c, n, said in counts if n >= _ENOUGH_ROWS and said <= n * _ALMOST_NEVER
     ]
